@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+COMPILED := $(wildcard capacity/*.pyx capacity/*.pxd capacity/*/*.pyx capacity/*/*.pxd capacity/simd/*.h)
+
+.PHONY: run test lint install dev clean
+
+run: install
+	$(BIN)/capacity enumerate --N 24 --trials 1000
+
+test: dev
+	$(BIN)/pytest
+
+lint: dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/cython-lint $(filter-out %.h,$(COMPILED))
+	$(BIN)/mypy
+
+install: .venv/installed
+dev: .venv/dev-installed
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml setup.py $(COMPILED) | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+.venv/dev-installed: pyproject.toml setup.py $(COMPILED) | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	touch $@ .venv/installed
+
+clean:
+	rm -rf .venv build dist *.egg-info capacity/*.so capacity/*/*.so

@@ -1,0 +1,6 @@
+"""Exact solution counts and capacities of the Ising perceptron."""
+
+import lazy_loader
+
+# The names in __init__.pyi load on first use, so that a run never waits for SciPy or pandas.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,3 @@
+from .errors import CapacityError as CapacityError
+from .errors import InputError as InputError
+from .model.experiment import Experiment as Experiment

@@ -1,0 +1,1 @@
+"""Runs of many trials, and the files that store them."""

@@ -1,0 +1,1 @@
+"""The two exact engines, and the choice between them."""

@@ -1,0 +1,1 @@
+"""What a constraint is, and which matrix a trial has."""

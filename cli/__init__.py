@@ -1,0 +1,1 @@
+"""The `capacity` command, installed as `capacity_cli`."""

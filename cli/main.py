@@ -1,0 +1,74 @@
+"""The entry point: finds the command, and turns errors into one line and an exit status."""
+
+import importlib
+import os
+import sys
+
+import click
+
+from capacity.errors import CapacityError, InputError
+
+# Each command lives in the module of its name, imported only when it is needed.
+COMMANDS = [
+    "enumerate",
+    "solve",
+    "instance",
+    "counts",
+    "merge",
+    "verify",
+    "selftest",
+    "summary",
+    "probability",
+    "entropy",
+    "extrapolate",
+    "theory",
+    "demo",
+    "report",
+]
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f".{cmd_name}", __package__).command
+        return command
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="ising-capacity")
+def capacity() -> None:
+    """Exact solution counts and capacities of the Ising perceptron.
+
+    \b
+    Example:
+      capacity enumerate --N 24 --trials 1000
+    """
+
+
+def _fail(message: str, status: int) -> int:
+    click.echo(f"Error: {message}", err=True)
+    return status
+
+
+def main() -> int:
+    """Exit status: 0 done, 1 failed, 2 bad usage or input, 130 interrupted."""
+    # The engines bring their own threads; idle BLAS threads would spin beside them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        return capacity.main(sys.argv[1:], "capacity", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return error.exit_code
+    except click.ClickException as error:
+        return _fail(error.format_message(), error.exit_code)
+    except click.Abort:
+        click.echo("Interrupted.", err=True)
+        return 130
+    except InputError as error:
+        return _fail(str(error), 2)
+    except (CapacityError, OSError) as error:
+        return _fail(str(error), 1)

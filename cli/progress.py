@@ -1,0 +1,62 @@
+"""Progress on stderr: a live bar on a terminal, and an occasional plain line in a log."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import timedelta
+
+from .output import note
+
+QUIET_SECONDS = 0.5
+FIRST_LOG_LINE_SECONDS = 5.0
+LONGEST_LOG_GAP_SECONDS = 300.0
+
+Report = Callable[[float, str], None]
+
+
+def _time_left(fraction: float, elapsed: float) -> str:
+    if fraction <= 0:
+        return ""
+    seconds = min(elapsed * (1 - fraction) / fraction, 1e10)
+    return f"about {timedelta(seconds=round(seconds))} left"
+
+
+def _open_bar(stack: ExitStack) -> Callable[[float, str, str], None]:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+    bar = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TextColumn("{task.fields[left]}"),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )
+    task = stack.enter_context(bar).add_task("", total=1, left="")
+    return lambda done, text, left: bar.update(task, completed=done, description=text, left=left)
+
+
+@contextmanager
+def progress() -> Iterator[Report]:
+    """Yields `report(fraction_done, text)`. Quick work shows nothing."""
+    start = time.monotonic()
+    next_line = FIRST_LOG_LINE_SECONDS
+    draw = None
+
+    def report(fraction: float, text: str) -> None:
+        nonlocal next_line, draw
+        elapsed = time.monotonic() - start
+        left = _time_left(fraction, elapsed)
+        if sys.stderr.isatty():
+            if elapsed > QUIET_SECONDS:
+                draw = draw or _open_bar(stack)
+                draw(fraction, text, left)
+        elif elapsed > next_line:
+            note(", ".join(filter(None, [text, f"{fraction:.0%} done", left])))
+            next_line = elapsed + min(elapsed, LONGEST_LOG_GAP_SECONDS)
+
+    with ExitStack() as stack:
+        yield report

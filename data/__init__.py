@@ -1,0 +1,1 @@
+"""The reference data set, installed as `capacity_data`."""

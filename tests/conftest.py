@@ -1,0 +1,20 @@
+import subprocess
+import sys
+
+import pytest
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Runs `capacity ARGS` as a real process in tmp_path, and checks its exit status."""
+
+    def run(*args, status=0, **options):
+        command = [sys.executable, "-m", "capacity_cli", *map(str, args)]
+        done = subprocess.run(
+            command, cwd=tmp_path, capture_output=True, text=True, timeout=120, **options
+        )
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run
