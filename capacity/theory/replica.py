@@ -1,0 +1,142 @@
+"""The replica-symmetric fixed point, its entropy (13), and the Krauth–Mézard threshold.
+
+Given ψ, both q = P(ψ) and α = ψ/E F² are explicit, so every question is one scalar root in ψ.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import brentq
+
+from capacity.errors import InputError
+from capacity.model.experiment import Kappa, parse_kappa, parse_model
+from capacity.theory.bounds import annealed_capacity, gardner_capacity, spherical_capacity
+from capacity.theory.gaussian import Array, normal_rule
+from capacity.theory.sites import force, force_slope, log_pass, sech2, spin_entropy
+
+KAPPA_LIMIT = 2  # the tests check this whole range against a second quadrature
+LARGEST_PSI = 1e12
+
+
+def verified_kappa(kappa: Kappa) -> float:
+    value = parse_kappa(kappa)
+    if abs(value) > KAPPA_LIMIT:
+        raise InputError(
+            f"the theory is verified only for −{KAPPA_LIMIT} ≤ kappa ≤ {KAPPA_LIMIT}, not {kappa}"
+        )
+    return float(value)
+
+
+class FixedPoint:
+    """The solution of q = P(ψ), ψ = R(q) that has the given ψ, and the α at which it is one.
+
+    `h_dot` and `h_hat` are quadrature nodes for the fields Ḣ ~ N(0, ψ) on a spin and Ĥ ~ N(0, q)
+    on a constraint. `per_spin(f)` is E f(Ḣ) and `per_row(f)` is α E f(Ĥ), from values at the nodes.
+    """
+
+    def __init__(self, psi: float, kappa: float) -> None:
+        self.psi, self.kappa = psi, kappa
+        z, self.spin_weights = normal_rule(0, 0.25 / math.sqrt(1 + psi))
+        self.h_dot = math.sqrt(psi) * z
+        self.q = self.per_spin(np.tanh(self.h_dot) ** 2)
+        self.b = self.per_spin(sech2(self.h_dot))
+
+        z, weights = normal_rule(kappa / math.sqrt(self.q or 1), math.sqrt(self.b) / 2)
+        self.h_hat = math.sqrt(self.q) * z
+        self.force = force(self.h_hat, kappa, self.b)
+        self.force_slope = force_slope(self.h_hat, kappa, self.b)
+        self.alpha = psi / float(weights @ self.force**2)
+        self.row_weights = self.alpha * weights
+        self.d = self.per_row(self.force_slope)
+
+    def __repr__(self) -> str:
+        return f"FixedPoint(kappa={self.kappa}, alpha={self.alpha}, q={self.q}, psi={self.psi})"
+
+    def per_spin(self, values: Array) -> float:
+        return float(values @ self.spin_weights)
+
+    def per_row(self, values: Array) -> float:
+        return float(values @ self.row_weights)
+
+    @property
+    def entropy(self) -> float:
+        """𝒢 of (13), by way of E log 2ch Ḣ = E ℋ + bψ."""
+        rows = self.per_row(log_pass(self.h_hat, self.kappa, self.b))
+        return self.b * self.psi / 2 + self.per_spin(spin_entropy(self.h_dot)) + rows
+
+
+def _solve(excess: Callable[[FixedPoint], float], kappa: float) -> FixedPoint | None:
+    """The fixed point at which `excess`, not positive at ψ = 0, rises through zero."""
+    low, high = 0.0, 1.0
+    while excess(FixedPoint(high, kappa)) < 0:
+        low, high = high, 10 * high
+        if high > LARGEST_PSI:
+            return None
+    psi = brentq(lambda psi: excess(FixedPoint(psi, kappa)), low, high, xtol=1e-30, rtol=1e-14)
+    return FixedPoint(psi, kappa)
+
+
+def _at_density(alpha: float, kappa: float) -> FixedPoint | None:
+    if not alpha >= 0:
+        raise InputError(f"alpha must be a number from 0 up, not {alpha}")
+    return _solve(lambda point: point.alpha - alpha, kappa)
+
+
+def fixed_point(alpha: float | None = None, kappa: Kappa = 0) -> FixedPoint:
+    """The fixed point at density α, or at α⋆ if none is given."""
+    margin = verified_kappa(kappa)
+    if alpha is None:
+        point = _solve(lambda point: -point.entropy, margin)
+    else:
+        point = _at_density(alpha, margin)
+    if point is None:
+        escape = 2 / math.pi * gardner_capacity(margin)
+        raise InputError(
+            f"no fixed point at alpha = {alpha}: for kappa = {kappa}, "
+            f"q reaches 1 at alpha = {escape:.6g}"
+        )
+    return point
+
+
+def rs_entropy(alphas: ArrayLike, kappa: Kappa = 0) -> Array:
+    """𝒢⋆(α), the predicted log Z / N in nats: negative past α⋆, NaN where no fixed point exists."""
+    margin, densities = verified_kappa(kappa), np.asarray(alphas, dtype=float)
+    points = (_at_density(alpha, margin) for alpha in densities.flat)
+    return np.reshape([point.entropy if point else math.nan for point in points], densities.shape)
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """α⋆, its fixed point, and the related capacities (None where κ is outside their range)."""
+
+    kappa: float
+    alpha_star: float
+    q: float
+    psi: float
+    annealed: float
+    spherical: float | None
+    symmetric: float | None
+
+
+def threshold(kappa: Kappa = 0) -> Threshold:
+    """The Krauth–Mézard capacity α⋆(κ), where the replica-symmetric entropy vanishes."""
+    point = fixed_point(kappa=kappa)
+    return Threshold(
+        kappa=point.kappa,
+        alpha_star=point.alpha,
+        q=point.q,
+        psi=point.psi,
+        annealed=annealed_capacity(kappa),
+        spherical=spherical_capacity(kappa) if point.kappa >= 0 else None,
+        symmetric=annealed_capacity(kappa, "symmetric") if point.kappa > 0 else None,
+    )
+
+
+def predicted_capacity(model: str = "halfspace", kappa: Kappa = 0) -> float:
+    """The limit of M_N/N for either model."""
+    if parse_model(model) == "symmetric":
+        return annealed_capacity(kappa, model)
+    return fixed_point(kappa=kappa).alpha
