@@ -1,4 +1,10 @@
 from . import theory as theory
+from .engines.solving import Barycentre as Barycentre
+from .engines.solving import Result as Result
+from .engines.solving import barycentre as barycentre
+from .engines.solving import solutions as solutions
+from .engines.solving import solve as solve
 from .errors import CapacityError as CapacityError
 from .errors import InputError as InputError
 from .model.experiment import Experiment as Experiment
+from .model.instances import instance as instance

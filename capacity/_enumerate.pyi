@@ -1,0 +1,6 @@
+from capacity.engines._engine import Engine
+
+class Enumerator(Engine):
+    @property
+    def blocks(self) -> int: ...
+    def count_blocks(self, first: int, stop: int) -> None: ...

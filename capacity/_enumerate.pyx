@@ -1,0 +1,266 @@
+"""The bit-parallel enumerator: Z(M) for every M, with one bit a configuration.
+
+The spins fall in three groups. The 2^9 configurations of the *inner* spins are the bits of a
+bitset. The 2^8 *settings* of the middle spins make a block of bitsets, and the outer spins
+number the blocks. With a setting fixed, a constraint asks that the inner sum reach a threshold,
+so the configurations that pass are one entry of a table sorted by that sum: adding a constraint
+is a lookup and an AND, and Z is a popcount. Empty bitsets leave the block.
+
+Tables hold rounded sums, with a bound on their error. A configuration within that bound of its
+threshold is settled in exact arithmetic. docs/algorithms.md has the full account.
+"""
+
+cimport cython
+from libc.stdint cimport int8_t, int32_t, int64_t, uint64_t
+from libc.stdlib cimport free, llabs, malloc
+
+from capacity.engines._engine cimport Engine
+from capacity.engines._kernels cimport (
+    BITS,
+    BLOCK_SPINS,
+    BUCKET_BITS,
+    INNER_SPINS,
+    KERNELS,
+    WORDS,
+    Block,
+    Doubt,
+    Table,
+    leading_zeros,
+    lowest_bit,
+)
+from capacity.engines._memory cimport aligned
+from capacity.engines._rows cimport MAX_N
+
+cdef enum:
+    # Constraints past the last table share it, so that memory is bounded however deep M_N is.
+    TABLES = 1024
+    # Σ|a| is rounded to this many bits, which leaves room in 32 for thresholds and levels.
+    SUM_BITS = 28
+    ORDERING_ROWS = 6
+
+
+cdef inline int bit_length(uint64_t value) noexcept nogil:
+    return 64 - leading_zeros(value) if value else 0
+
+
+cdef void sort_sums(const int32_t* a, int spins, int64_t* keys, int64_t* spare) noexcept nogil:
+    """Lists sum << 32 | configuration for all 2^spins configurations, by rising sum.
+
+    Each spin merges the list with a raised copy of itself. A configuration and its opposite
+    lie at opposite ends, so half of each merge gives the other half.
+    """
+    cdef int64_t step, low, high, ends, first = 0
+    cdef int j, k, size, taken
+    for j in range(spins):
+        first += -llabs(a[j]) * (<int64_t>1 << 32) + ((a[j] < 0) << j)
+    if spins % 2:
+        keys, spare = spare, keys
+    keys[0] = ends = first
+    ends *= 2
+    for j in range(spins):
+        step = llabs(a[j]) * (<int64_t>2 << 32) + (-(1 << j) if a[j] < 0 else 1 << j)
+        ends += step
+        size, taken = 1 << j, 0
+        for k in range(size):
+            low, high = keys[taken], keys[k - taken] + step
+            taken += low < high
+            spare[k] = min(low, high)
+            spare[2 * size - 1 - k] = ends - spare[k]
+        keys, spare = spare, keys
+
+
+@cython.final
+cdef class Enumerator(Engine):
+    cdef int inner, middle, outer
+    cdef int[MAX_N] order  # the inner spins, then the middle, then the outer
+    cdef bint ordered
+    cdef void* memory
+    cdef Block* block
+    cdef Table* tables
+    cdef Py_ssize_t tables_begun
+
+    def __init__(self, rows, kernel, control):
+        super().__init__(rows, kernel, control)
+        # Small cubes take short tables, because building them is then most of the work.
+        self.inner = min(INNER_SPINS, (self.N + 1) // 2 - (self.N > 4))
+        self.middle = min(BLOCK_SPINS, self.N - self.inner)
+        self.outer = self.N - self.inner - self.middle
+        self.memory = malloc(sizeof(Block) + TABLES * sizeof(Table) + 64)
+        if self.memory == NULL:
+            raise MemoryError()
+        self.block = <Block*>aligned(self.memory)
+        self.tables = <Table*>(self.block + 1)
+
+    def __dealloc__(self):
+        free(self.memory)
+
+    @property
+    def blocks(self):
+        return <int64_t>1 << self.outer
+
+    def count_blocks(self, int64_t first, int64_t stop):
+        """Add the solutions in these blocks to the counts."""
+        cdef int64_t number
+        with nogil:
+            for number in range(first, stop):
+                self.count_block(number)
+
+    cdef int restart(self) except -1 nogil:
+        self.tables_begun, self.ordered = 0, False
+        return Engine.restart(self)
+
+    cdef int solve(self, Py_ssize_t counts_from) except -1 nogil:
+        cdef int64_t number
+        for number in range(<int64_t>1 << self.outer):
+            self.count_block(number)
+        return 0
+
+    cdef int count_block(self, int64_t number) except -1 nogil:
+        cdef Block* block = self.block
+        cdef Py_ssize_t M = 0
+        cdef int side
+        if not self.ordered:
+            self.choose_order()
+        block.size, block.fresh = 1 << self.middle, True
+        self.add_count(0, block.size << self.inner)
+        while M < self.rows.total and M != self.collect_at:
+            for side in range(self.rows.sides):
+                self.add_constraint(M, side, number)
+            if block.solutions == 0:
+                return 0
+            M += 1
+            self.add_count(M, block.solutions)
+            if M > self.best or M == self.collect_at:
+                self.visit_solutions(M, number)
+        return 0
+
+    cdef int choose_order(self) except -1 nogil:
+        """Spins that weigh least in the first rows go inside, so that bitsets empty sooner."""
+        cdef double[MAX_N] weight
+        cdef const int64_t* a
+        cdef int row, j, k
+        for j in range(self.N):
+            weight[j] = 0
+        for row in range(min(ORDERING_ROWS, self.rows.total) if self.outer else 0):
+            a = self.rows.digits(row)
+            for j in range(self.N):
+                weight[j] += llabs(a[j]) * <double>(2 * ORDERING_ROWS - row)
+        for j in range(self.N):
+            k = j
+            while k and weight[self.order[k - 1]] > weight[j]:
+                self.order[k] = self.order[k - 1]
+                k -= 1
+            self.order[k] = j
+        self.ordered = True
+        return 0
+
+    cdef int add_constraint(self, Py_ssize_t row, int side, int64_t number) except -1 nogil:
+        cdef Py_ssize_t constraint = row * self.rows.sides + side
+        cdef Table* table = self.tables + min(constraint, TABLES - 1)
+        cdef int32_t base
+        cdef int j, sign = 1 - 2 * side
+        if constraint >= self.tables_begun or table.constraint != constraint:
+            self.build_table(table, row, sign)
+            table.constraint = constraint
+            self.tables_begun = max(self.tables_begun, constraint + 1)
+        base = table.bound
+        for j in range(self.outer):
+            base -= table.outer[j] * (2 * <int32_t>(number >> j & 1) - 1)
+        self.spend(20 + 2 * self.block.size)
+        KERNELS[self.kernel].sieve(table, base, self.block)
+        for j in range(self.block.doubt_count):
+            self.settle(table, self.block.doubts + j, row, sign, number)
+        return 0
+
+    cdef int build_table(self, Table* table, Py_ssize_t row, int sign) except -1 nogil:
+        cdef const int64_t* a = self.rows.digits(row)
+        cdef int32_t[MAX_N] rounded
+        cdef int64_t[BITS] keys
+        cdef int64_t[BITS] spare
+        cdef int64_t reach = 0, all_bits = a[self.N], bound
+        cdef int32_t error, lowest
+        cdef int j, k, shift
+        for j in range(self.N):
+            reach += llabs(a[j])
+            all_bits |= a[j]
+        shift = max(0, bit_length(reach) - SUM_BITS)
+        for j in range(self.N):
+            rounded[j] = sign * a[self.order[j]] >> shift
+        bound = max(-(2 << SUM_BITS), min(a[self.N] >> shift, 2 << SUM_BITS))
+
+        # Each of a_1 … a_N and b moves by less than 2 units: 1 from the shift, 1 from lower limbs.
+        error = 2 * (self.N + 1) if all_bits & ((<int64_t>1 << shift) - 1) else 0
+        for j in range(self.N + 1, self.rows.limbs * (self.N + 1)):
+            if a[j]:
+                error = 2 * (self.N + 1)
+
+        sort_sums(rounded, self.inner, keys, spare)
+        lowest = keys[0] >> 32
+        table.bound, table.doubt, table.top = bound - error - lowest, 2 * error, 1 - 2 * lowest
+        table.bucket_shift = max(
+            0, bit_length(table.top) - (BUCKET_BITS - INNER_SPINS + self.inner)
+        )
+        for k in range(WORDS):
+            table.at_least[0].words[k] = low_bits((1 << self.inner) - 64 * k)
+        KERNELS[self.kernel].fill_table(table, keys, 1 << self.inner)
+
+        table.middle[0] = 0
+        for j in range(self.middle):
+            table.middle[0] -= rounded[self.inner + j]
+        for j in range(self.middle):
+            for k in range(1 << j):
+                table.middle[(1 << j) + k] = table.middle[k] + 2 * rounded[self.inner + j]
+        for j in range(self.outer):
+            table.outer[j] = rounded[self.inner + self.middle + j]
+        return self.spend(5 << self.inner)
+
+    cdef int settle(
+        self, const Table* table, const Doubt* doubt, Py_ssize_t row, int sign, int64_t number
+    ) except -1 nogil:
+        """Test exactly the living configurations whose rounded sum is too close to call."""
+        cdef int8_t[MAX_N] x
+        cdef uint64_t doubtful
+        cdef int word, bit, safe = doubt.level
+        if doubt.slot >= self.block.size or self.block.setting[doubt.slot] != doubt.setting:
+            return 0  # the whole setting has failed anyway
+        while table.levels[safe] < doubt.threshold + table.doubt:
+            safe += 1
+        for word in range(WORDS):
+            doubtful = self.block.alive[doubt.slot].words[word] & ~table.at_least[safe].words[word]
+            while doubtful:
+                bit = lowest_bit(doubtful)
+                doubtful &= doubtful - 1
+                self.decode(number, doubt.slot, 64 * word + bit, x)
+                if not self.rows.satisfies(row, sign, x):
+                    self.block.alive[doubt.slot].words[word] ^= <uint64_t>1 << bit
+                    self.block.solutions -= 1
+                self.spend(self.N * (1 + self.rows.limbs))
+        return 0
+
+    cdef int visit_solutions(self, Py_ssize_t M, int64_t number) except -1 nogil:
+        """Take the block's first solution as the witness, and collect them all if asked."""
+        cdef int8_t[MAX_N] x
+        cdef uint64_t bits
+        cdef int slot, word
+        for slot in range(self.block.size):
+            for word in range(WORDS):
+                bits = self.block.alive[slot].words[word]
+                while bits:
+                    self.decode(number, slot, 64 * word + lowest_bit(bits), x)
+                    bits &= bits - 1
+                    if M > self.best:
+                        self.improve(M, x)
+                    if M != self.collect_at:
+                        return 0
+                    self.collect(x)
+        return 0
+
+    cdef void decode(self, int64_t number, int slot, int bit, int8_t* x) noexcept nogil:
+        cdef int64_t spins = (number << self.middle | self.block.setting[slot]) << self.inner | bit
+        cdef int j
+        for j in range(self.N):
+            x[self.order[j]] = 2 * (spins >> j & 1) - 1
+
+
+cdef inline uint64_t low_bits(int count) noexcept nogil:
+    return ~(<uint64_t>0) if count >= 64 else (<uint64_t>1 << max(count, 0)) - 1

@@ -1,0 +1,39 @@
+from libc.stdint cimport int8_t, int64_t
+
+from capacity.engines._memory cimport Buffer
+from capacity.engines._rows cimport MAX_N, Rows
+
+
+cdef class Control:
+    cdef readonly bint stopped
+    cdef Py_ssize_t shared_best
+    cdef readonly double fraction
+
+    cdef Py_ssize_t read_best(self) noexcept nogil
+    cdef void forget(self) noexcept nogil
+
+
+cdef class Engine:
+    cdef Rows rows
+    cdef Control control
+    cdef int kernel
+    cdef int N
+    cdef int64_t work
+
+    cdef readonly Py_ssize_t best
+    cdef int8_t[MAX_N] best_x
+    cdef Buffer tally  # tally[M] is this engine's share of Z(M)
+    cdef Py_ssize_t tallied
+
+    cdef Py_ssize_t collect_at
+    cdef bint keep
+    cdef readonly int64_t collected
+    cdef int64_t[MAX_N] sums
+    cdef Buffer kept
+
+    cdef int restart(self) except -1 nogil
+    cdef int solve(self, Py_ssize_t counts_from) except -1 nogil
+    cdef int spend(self, int64_t work) except -1 nogil
+    cdef void improve(self, Py_ssize_t M, const int8_t* x) noexcept nogil
+    cdef int add_count(self, Py_ssize_t M, int64_t solutions) except -1 nogil
+    cdef int collect(self, const int8_t* x) except -1 nogil

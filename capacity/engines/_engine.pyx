@@ -1,0 +1,146 @@
+"""What the two engines share: the record of what they find, and a way to stop them."""
+
+import numpy as np
+
+from cpython.exc cimport PyErr_CheckSignals
+from libc.stdlib cimport free
+from libc.string cimport memcpy, memset
+
+from capacity.engines._kernels cimport KERNEL_COUNT, KERNELS, kernel_runs_here
+from capacity.engines._memory cimport reserve
+
+from capacity.errors import Stopped
+
+
+cdef extern from * nogil:
+    enum: __ATOMIC_RELAXED
+    Py_ssize_t load_size "__atomic_load_n"(Py_ssize_t*, int)
+    void store_size "__atomic_store_n"(Py_ssize_t*, Py_ssize_t, int)
+
+# Work is reckoned in rough nanoseconds.
+cdef int64_t WORK_BETWEEN_CHECKS = 20_000_000
+
+
+def supported_kernels():
+    """The kernels that this processor can run, slowest first, by name."""
+    return {KERNELS[k].name.decode(): k for k in range(KERNEL_COUNT) if kernel_runs_here(k)}
+
+
+cdef class Control:
+    """Lets another thread watch a solve and stop it. The solve's own threads share `best`."""
+
+    def stop(self):
+        self.stopped = True
+
+    def check(self):
+        if self.stopped:
+            raise Stopped("the solve was stopped")
+
+    def advance(self, double share):
+        self.fraction = min(1, self.fraction + share)
+
+    @property
+    def best(self):
+        return self.read_best()
+
+    cdef Py_ssize_t read_best(self) noexcept nogil:
+        return load_size(&self.shared_best, __ATOMIC_RELAXED)
+
+    cdef void forget(self) noexcept nogil:
+        store_size(&self.shared_best, 0, __ATOMIC_RELAXED)
+        self.fraction = 0
+
+    def restart(self):
+        """Begin another instance."""
+        self.forget()
+
+
+cdef int check_for_stop(Control control) except -1 with gil:
+    PyErr_CheckSignals()
+    control.check()
+    return 0
+
+
+cdef class Engine:
+    """One thread's worker on one instance."""
+
+    def __init__(self, Rows rows, int kernel, Control control):
+        if not 1 <= rows.N <= MAX_N:
+            raise ValueError(f"the engines take N from 1 to {MAX_N}")
+        self.rows, self.N, self.kernel, self.control = rows, rows.N, kernel, control
+        self.collect_at = -1
+        self.restart()
+
+    def __dealloc__(self):
+        free(self.tally.data)
+        free(self.kept.data)
+
+    cdef int restart(self) except -1 nogil:
+        """Forget the last instance."""
+        self.best = self.tallied = 0
+        memset(self.best_x, 1, self.N)
+        return 0
+
+    cdef int solve(self, Py_ssize_t counts_from) except -1 nogil:
+        """Find M_N, and Z(M) for M ≥ counts_from unless that is negative, over the whole cube."""
+        with gil:
+            raise NotImplementedError
+
+    cdef int spend(self, int64_t work) except -1 nogil:
+        """Now and then, look for Ctrl-C or a request to stop."""
+        self.work += work
+        if self.work >= WORK_BETWEEN_CHECKS:
+            self.work = 0
+            check_for_stop(self.control)
+        return 0
+
+    cdef void improve(self, Py_ssize_t M, const int8_t* x) noexcept nogil:
+        self.best = M
+        memcpy(self.best_x, x, self.N)
+        # A race can only leave a smaller M that some thread has also reached, which is safe.
+        if M > self.control.read_best():
+            store_size(&self.control.shared_best, M, __ATOMIC_RELAXED)
+
+    cdef int add_count(self, Py_ssize_t M, int64_t solutions) except -1 nogil:
+        cdef int64_t* tally = <int64_t*>reserve(&self.tally, (M + 1) * sizeof(int64_t))
+        while self.tallied <= M:
+            tally[self.tallied] = 0
+            self.tallied += 1
+        tally[M] += solutions
+        return 0
+
+    cdef int collect(self, const int8_t* x) except -1 nogil:
+        cdef int8_t* kept
+        cdef int j
+        for j in range(self.N):
+            self.sums[j] += x[j]
+        if self.keep:
+            kept = <int8_t*>reserve(&self.kept, (self.collected + 1) * self.N)
+            memcpy(kept + self.collected * self.N, x, self.N)
+        self.collected += 1
+        return self.spend(self.N)
+
+    def collect_solutions(self, Py_ssize_t rows, bint keep):
+        """From now on sum the solutions of the first `rows` rows, and keep them if asked."""
+        self.collect_at, self.keep = rows, keep
+
+    def solve_whole(self, Py_ssize_t counts_from):
+        with nogil:
+            self.solve(counts_from)
+
+    @property
+    def witness(self):
+        return np.array([self.best_x[j] for j in range(self.N)], dtype=np.int64)
+
+    @property
+    def counts(self):
+        return [(<int64_t*>self.tally.data)[M] for M in range(self.tallied)]
+
+    @property
+    def spin_sums(self):
+        return np.array([self.sums[j] for j in range(self.N)], dtype=np.int64)
+
+    @property
+    def solutions(self):
+        cdef bytes kept = (<char*>reserve(&self.kept, 0))[: self.collected * self.N * self.keep]
+        return np.frombuffer(kept, dtype=np.int8).reshape(-1, self.N)

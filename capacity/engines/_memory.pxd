@@ -1,0 +1,28 @@
+"""Memory that grows without the GIL."""
+
+from libc.stdlib cimport realloc
+
+
+cdef inline void* no_memory() except NULL with gil:
+    raise MemoryError()
+
+
+cdef struct Buffer:
+    void* data
+    size_t size
+
+
+cdef inline void* reserve(Buffer* buffer, size_t size) except NULL nogil:
+    """At least `size` bytes, with the old contents. Earlier pointers into it become invalid."""
+    cdef void* grown
+    if size > buffer.size or buffer.data == NULL:
+        grown = realloc(buffer.data, 2 * size + 64)
+        if grown == NULL:
+            return no_memory()
+        buffer.data, buffer.size = grown, 2 * size + 64
+    return buffer.data
+
+
+cdef inline void* aligned(void* start) noexcept nogil:
+    """The next cache line; allocate 64 bytes more than needed."""
+    return <void*>((<size_t>start + 63) & ~(<size_t>63))

@@ -1,0 +1,33 @@
+from libc.stdint cimport int8_t, int64_t
+
+from capacity.engines._memory cimport Buffer
+from capacity.model._stream cimport Identity
+
+
+cdef enum:
+    MAX_N = 96
+    DIGIT_BITS = 56
+
+
+cdef class Rows:
+    cdef readonly int N
+    cdef int limbs
+    cdef int sides  # constraints a row: the symmetric model has a·x ≥ b and −a·x ≥ b
+    cdef readonly Py_ssize_t total  # rows
+
+    cdef const int64_t* digits(self, Py_ssize_t row) except NULL nogil
+    cdef int satisfies(self, Py_ssize_t row, int sign, const int8_t* x) except -1 nogil
+    cdef Py_ssize_t depth(self, const int8_t* x) except -1 nogil
+
+
+cdef class MatrixRows(Rows):
+    cdef const int64_t[:, :, ::1] matrix
+
+
+cdef class StreamRows(Rows):
+    cdef Identity identity
+    cdef int64_t bound
+    cdef Py_ssize_t drawn
+    cdef Buffer store
+
+    cdef void select(self, int64_t trial) noexcept nogil

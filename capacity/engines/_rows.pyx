@@ -1,0 +1,79 @@
+"""An instance as constraints a·x ≥ b in whole numbers, and the exact test of one x.
+
+Both engines leave every doubtful case to `Rows.satisfies`. digits.py describes the layout.
+"""
+
+from cpython.pyport cimport PY_SSIZE_T_MAX
+from libc.stdlib cimport free
+
+from capacity.engines._memory cimport reserve
+from capacity.model._stream cimport draw_row
+
+
+cdef class Rows:
+    cdef const int64_t* digits(self, Py_ssize_t row) except NULL nogil:
+        """The row's digits, valid until the next call."""
+        with gil:
+            raise NotImplementedError
+
+    cdef int satisfies(self, Py_ssize_t row, int sign, const int8_t* x) except -1 nogil:
+        """Whether sign·a·x ≥ b."""
+        cdef const int64_t* digits = self.digits(row)
+        cdef const int64_t* limb
+        cdef int64_t surplus = 0, field
+        cdef int k, j
+        for k in reversed(range(self.limbs)):
+            limb = digits + k * (self.N + 1)
+            field = 0
+            for j in range(self.N):
+                field += limb[j] * x[j]
+            # The carry rounds down, and what it drops cannot change the sign.
+            surplus = (surplus >> DIGIT_BITS) + sign * field - limb[self.N]
+        return surplus >= 0
+
+    cdef Py_ssize_t depth(self, const int8_t* x) except -1 nogil:
+        """How many leading rows x satisfies."""
+        cdef Py_ssize_t row = 0
+        while row < self.total and self.satisfies(row, 1, x):
+            if self.sides == 2 and not self.satisfies(row, -1, x):
+                break
+            row += 1
+        return row
+
+
+cdef class MatrixRows(Rows):
+    """A finite matrix."""
+
+    def __init__(self, const int64_t[:, :, ::1] digits, bint symmetric):
+        self.matrix = digits
+        self.total, self.limbs, self.N = digits.shape[0], digits.shape[1], digits.shape[2] - 1
+        self.sides = 1 + symmetric
+
+    cdef const int64_t* digits(self, Py_ssize_t row) except NULL nogil:
+        return &self.matrix[row, 0, 0]
+
+
+cdef class StreamRows(Rows):
+    """A trial's endless matrix, drawn as far as it is read."""
+
+    def __init__(self, int N, seed, trial, bint rademacher, int64_t bound, bint symmetric):
+        self.identity = Identity(seed, trial, N, rademacher)
+        self.total, self.limbs, self.N = PY_SSIZE_T_MAX // 2, 1, N
+        self.sides = 1 + symmetric
+        self.bound = bound
+
+    def __dealloc__(self):
+        free(self.store.data)
+
+    cdef void select(self, int64_t trial) noexcept nogil:
+        self.identity.trial = trial
+        self.drawn = 0
+
+    cdef const int64_t* digits(self, Py_ssize_t row) except NULL nogil:
+        cdef Py_ssize_t width = self.N + 1
+        cdef int64_t* store = <int64_t*>reserve(&self.store, (row + 1) * width * sizeof(int64_t))
+        while self.drawn <= row:
+            draw_row(&self.identity, self.drawn, store + self.drawn * width)
+            store[self.drawn * width + self.N] = self.bound
+            self.drawn += 1
+        return store + row * width

@@ -1,0 +1,65 @@
+"""What can be asked of the engines, checked before any long work."""
+
+import math
+import os
+
+from capacity.engines._engine import supported_kernels
+from capacity.errors import InputError
+from capacity.model.instances import check_whole
+
+Counts = str | int
+
+MAX_N = 96
+MAX_COUNTING_N = 44
+MAX_AUTO_COUNTING_N = 28
+MAX_THREADS = 1024
+# A trial's rows are drawn without end, so this bounds only what is expected, never a result.
+MAX_EXPECTED_ROWS = 100_000
+MAX_EXPECTED_COUNT = 10**6
+MAX_LISTED_SOLUTIONS = 10**7
+MAX_SUMMED_SOLUTIONS = 10**9
+
+
+def check_size(N: int) -> None:
+    check_whole("N", N, 1, MAX_N)
+
+
+def resolve_threads(threads: int | None) -> int:
+    """None means every core that this process is allowed."""
+    if threads is None:
+        allowed = getattr(os, "sched_getaffinity", None)
+        return len(allowed(0)) if allowed else os.cpu_count() or 1
+    check_whole("threads", threads, 1, MAX_THREADS)
+    return int(threads)
+
+
+def resolve_counts(counts: Counts, N: int) -> int | None:
+    """The first M whose Z(M) is wanted, or None."""
+    text = str(counts)
+    if text == "none" or (text == "auto" and N > MAX_AUTO_COUNTING_N):
+        return None
+    if text not in ("all", "auto") and not (text.isdecimal() and len(text) < 10):
+        raise InputError(f"counts must be all, none or a number of rows, not {counts!r}")
+    first = int(text) if text.isdecimal() else 0
+    if first == 0 and N > MAX_COUNTING_N:
+        raise InputError(
+            f"counting all solutions visits 2^N configurations and ends at N = {MAX_COUNTING_N}; "
+            f"at N = {N}, ask for counts none, or for counts from a number of rows near capacity"
+        )
+    return first
+
+
+def resolve_kernel() -> int:
+    """The fastest kernel that runs here, unless CAPACITY_KERNEL names another."""
+    kernels = supported_kernels()
+    name = os.environ.get("CAPACITY_KERNEL") or list(kernels)[-1]
+    if name not in kernels:
+        raise InputError(f"CAPACITY_KERNEL is {name!r}; this machine runs {', '.join(kernels)}")
+    return kernels[name]
+
+
+def rows_per_halving(pass_probability: float) -> float:
+    """How many rows halve E Z. N times this is the annealed bound on M_N."""
+    if pass_probability >= 1:
+        return math.inf
+    return -1 / math.log2(pass_probability) if pass_probability > 0 else 0

@@ -1,0 +1,6 @@
+import numpy as np
+from numpy.typing import NDArray
+
+GRID_BITS: int
+
+def draw_rows(out: NDArray[np.int64], seed: int, trial: int, rademacher: bool) -> None: ...

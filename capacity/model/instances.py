@@ -1,0 +1,39 @@
+"""A trial's matrix, fixed by (disorder, seed, N, trial) alone."""
+
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import NDArray
+
+from capacity.errors import InputError
+from capacity.model._stream import GRID_BITS as GRID_BITS
+from capacity.model._stream import draw_rows
+from capacity.model.experiment import parse_disorder
+
+STREAM_VERSION = 1
+SEED_LIMIT = 2**32
+# Spreadsheets keep 15 digits.
+TRIAL_LIMIT = 10**15
+MAX_ENTRIES = 10**8
+
+
+def check_whole(name: str, value: int, least: int, most: int) -> None:
+    if not isinstance(value, Integral) or not least <= value <= most:
+        raise InputError(f"{name} must be a whole number from {least} to {most}, not {value!r}")
+
+
+def check_identity(seed: int, N: int, trial: int) -> None:
+    check_whole("seed", seed, 0, SEED_LIMIT - 1)
+    check_whole("N", N, 1, MAX_ENTRIES)
+    check_whole("trial", trial, 0, TRIAL_LIMIT - 1)
+
+
+def instance(
+    N: int, trial: int, rows: int, *, seed: int = 0, disorder: str = "gaussian"
+) -> NDArray[np.float64]:
+    """The first `rows` rows of a trial's matrix. Entries are whole multiples of 2^-48."""
+    check_identity(seed, N, trial)
+    check_whole(f"rows (at N = {N})", rows, 1, MAX_ENTRIES // N)
+    entries = np.empty((rows, N), dtype=np.int64)
+    draw_rows(entries, seed, trial, parse_disorder(disorder) == "rademacher")
+    return entries * 2.0**-GRID_BITS

@@ -1,0 +1,199 @@
+/* The search's vector loop: one node a lane. */
+#define LANES (VECTOR_BYTES / 4)
+#define dot NAME(dot)
+#define scale NAME(scale)
+#define plus NAME(plus)
+#define clamp NAME(clamp)
+#define magnitude NAME(magnitude)
+#define permute NAME(permute)
+#define both NAME(both)
+#define load NAME(load)
+#define append NAME(append)
+
+/* dot adds both 16-bit products of a lane to its sum, scale is a·b / 2^15, and plus saturates. */
+#if VECTOR_BYTES == 16
+INLINE Lanes dot(Lanes sum, Shorts a, Shorts b) {
+    Ints low = ((Ints)((Lanes)a << 16) >> 16) * ((Ints)((Lanes)b << 16) >> 16);
+    return sum + (Lanes)low + (Lanes)(((Ints)a >> 16) * ((Ints)b >> 16));
+}
+INLINE Shorts scale(Shorts a, Shorts b) {
+    for (int k = 0; k < 2 * LANES; k++) a[k] = ((a[k] * b[k] >> 14) + 1) >> 1;
+    return a;
+}
+INLINE Shorts plus(Shorts a, Shorts b) {
+    typedef uint16_t Unsigned __attribute__((vector_size(VECTOR_BYTES)));
+    Shorts sum = (Shorts)((Unsigned)a + (Unsigned)b), overflow = ((a ^ sum) & (b ^ sum)) >> 15;
+    return sum ^ (overflow & (sum ^ a >> 15 ^ INT16_MAX));
+}
+INLINE Shorts clamp(Shorts v, Shorts low, Shorts high) {
+    v ^= (v ^ low) & (v < low);
+    return v ^ ((v ^ high) & (v > high));
+}
+INLINE Lanes magnitude(Lanes v) { return (v ^ (Lanes)((Ints)v >> 31)) + (v >> 31); }
+INLINE Lanes permute(Lanes v, Lanes at) { return (Lanes){v[at[0]], v[at[1]], v[at[2]], v[at[3]]}; }
+#else
+#if VECTOR_BYTES == 32
+#define X86(name, a, b) _mm256_##name((__m256i)(a), (__m256i)(b))
+INLINE Lanes dot(Lanes sum, Shorts a, Shorts b) { return sum + (Lanes)X86(madd_epi16, a, b); }
+INLINE Lanes magnitude(Lanes v) { return (Lanes)_mm256_abs_epi32((__m256i)v); }
+INLINE Lanes permute(Lanes v, Lanes at) { return (Lanes)X86(permutevar8x32_epi32, v, at); }
+#else
+#define X86(name, a, b) _mm512_##name((__m512i)(a), (__m512i)(b))
+INLINE Lanes dot(Lanes sum, Shorts a, Shorts b) {
+    return (Lanes)_mm512_dpwssd_epi32((__m512i)sum, (__m512i)a, (__m512i)b);
+}
+INLINE Lanes magnitude(Lanes v) { return (Lanes)_mm512_abs_epi32((__m512i)v); }
+INLINE Lanes permute(Lanes v, Lanes at) { return (Lanes)X86(permutexvar_epi32, at, v); }
+#endif
+INLINE Shorts scale(Shorts a, Shorts b) { return (Shorts)X86(mulhrs_epi16, a, b); }
+INLINE Shorts plus(Shorts a, Shorts b) { return (Shorts)X86(adds_epi16, a, b); }
+INLINE Shorts clamp(Shorts v, Shorts low, Shorts high) {
+    return (Shorts)X86(min_epi16, X86(max_epi16, v, low), high);
+}
+#undef X86
+#endif
+
+/* Lists the first `count` lanes whose sign bit is clear, and says how many they are. */
+INLINE int NAME(survivors)(Lanes verdict, int count, Lanes *lanes) {
+#if VECTOR_BYTES == 64
+    __mmask16 alive = ~_mm512_movepi32_mask((__m512i)verdict) & ((1 << count) - 1);
+    Lanes all = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    *lanes = (Lanes)_mm512_mask_compress_epi32((__m512i)all, alive, (__m512i)all);
+    return __builtin_popcount(alive);
+#else
+    uint32_t list[LANES] = {0};
+    int kept = 0;
+    UNROLL for (int lane = 0; lane < LANES; lane++) {
+        list[kept] = lane;
+        kept += (lane < count) & ~verdict[lane] >> 31;
+    }
+    memcpy(lanes, list, sizeof list);
+    return kept;
+#endif
+}
+
+INLINE Shorts both(const int16_t pair[2]) {
+    uint32_t word;
+    memcpy(&word, pair, sizeof word);
+    return (Shorts)((Lanes){0} + word);
+}
+
+INLINE Shorts load(const uint32_t *nodes, size_t field) {
+    Shorts v;
+    memcpy(&v, nodes + field * NODE_ROOM, sizeof v);
+    return v;
+}
+
+INLINE void append(uint32_t *nodes, size_t field, Shorts v, Lanes survivors) {
+    Lanes packed = permute((Lanes)v, survivors);
+    memcpy(nodes + field * NODE_ROOM, &packed, sizeof packed);
+}
+
+INLINE Shorts NAME(narrow)(Lanes low, Lanes high, const int shift) {
+    return (Shorts)((low >> shift & 0xffff) | (high << (16 - shift) & 0xffff0000));
+}
+
+/* pushed = q y, for `width` rows from `first`. */
+INLINE void NAME(row_sums)(
+    const Relaxation *q, const Shorts *y, int spin_pairs, int first, const int width, Shorts *pushed
+) {
+    Lanes sums[8] = {0};
+    for (int pair = 0; pair < spin_pairs; pair++)
+        UNROLL for (int i = 0; i < width; i++)
+            sums[i] = dot(sums[i], y[pair], both(q->by_columns[pair][first + i]));
+    UNROLL for (int i = 0; i < width; i += 2)
+        pushed[(first + i) / 2] = NAME(narrow)(sums[i], sums[i + 1], Y_BITS);
+}
+
+/* c = q^T lambda for both children and `width` spins from `first`; adds |c|_1 to their norms. */
+INLINE void NAME(column_sums)(
+    const Relaxation *q, Shorts lambda[][2], int first, const int width, Shorts c[][2], Lanes *norm
+) {
+    Lanes sums[2][6] = {0};
+    for (int pair = 0; pair < q->pairs; pair++)
+        UNROLL for (int j = 0; j < width; j++)
+            UNROLL for (int up = 0; up < 2; up++)
+                sums[up][j] = dot(sums[up][j], lambda[pair][up], both(q->by_rows[pair][first + j]));
+    UNROLL for (int up = 0; up < 2; up++)
+        UNROLL for (int j = 0; j < width; j += 2) {
+            norm[up] += magnitude(sums[up][j]) + magnitude(sums[up][j + 1]);
+            c[(first + j) / 2][up] = NAME(narrow)(sums[up][j], sums[up][j + 1], C_SHIFT);
+        }
+}
+
+/* Takes the last vector of nodes from `parents`, sets their next spin both ways, and appends to
+ * `children` those that neither lambda nor a single row refutes. */
+static TARGET void NAME(expand)(const Relaxation *q, Level *parents, Level *children) {
+    const int count = parents->size < LANES ? parents->size : LANES;
+    const int pairs = q->pairs, spin = parents->free - 1, spin_pairs = spin / 2 + 1;
+    const int y_field = SPIN_FIELDS + 2 * pairs;
+    const Shorts zero = {0};
+    Shorts y[MAX_FREE / 2], c[MAX_FREE / 2][2];
+    Shorts pushed[MAX_CONSTRAINTS / 2], h[MAX_CONSTRAINTS / 2][2], lambda[MAX_CONSTRAINTS / 2][2];
+    parents->size -= count;
+    const uint32_t *from = parents->nodes[0] + parents->size;
+
+    /* The two children differ in one column, so they share the product q y. */
+    for (int pair = 0; pair < spin_pairs; pair++) y[pair] = load(from, y_field + pair);
+    y[spin / 2] = scale(y[spin / 2], both(parents->last_weights));
+    int first = 0;
+    for (; first + 8 <= 2 * pairs; first += 8) NAME(row_sums)(q, y, spin_pairs, first, 8, pushed);
+    if (first < 2 * pairs) NAME(row_sums)(q, y, spin_pairs, first, 4, pushed);
+
+    Lanes value[2] = {0}, norm[2] = {0};
+    Shorts hopeless[2] = {0};
+    const Shorts decay = zero + parents->decay, most_lambda = zero + q->most_lambda;
+    for (int pair = 0; pair < pairs; pair++) {
+        const PairStep *step = parents->steps + pair;
+        Shorts parent_h = load(from, SPIN_FIELDS + 2 * pair);
+        Shorts drift = plus(
+            plus(scale(load(from, SPIN_FIELDS + 2 * pair + 1), decay), both(step->lift)),
+            scale(plus(parent_h, pushed[pair]), both(step->gain)));
+        UNROLL for (int up = 0; up < 2; up++) {
+            Shorts column = both(step->column), kick = both(step->kick);
+            Shorts child_h = h[pair][up] = plus(parent_h, up ? column : -column);
+            lambda[pair][up] = clamp(plus(drift, up ? kick : -kick), zero, most_lambda);
+            value[up] = dot(value[up], lambda[pair][up], child_h);
+            hopeless[up] |= plus(child_h, both(step->reach));
+        }
+    }
+
+    for (first = 0; first + 4 <= spin; first += 4) NAME(column_sums)(q, lambda, first, 4, c, norm);
+    if (spin - first == 3) NAME(column_sums)(q, lambda, first, 3, c, norm);
+    if (spin - first == 2) NAME(column_sums)(q, lambda, first, 2, c, norm);
+    if (spin - first == 1) NAME(column_sums)(q, lambda, first, 1, c, norm);
+
+    const Shorts keep = zero + parents->keep, pull = zero + parents->pull;
+    const Shorts most_y = zero + (1 << Y_BITS), least_y = zero - (1 << Y_BITS);
+    for (int up = 0; up < 2; up++) {
+        Lanes bound = value[up] + norm[up] - (norm[up] >> 6) * q->looseness, survivors;
+        Lanes verdict = bound | (Lanes)hopeless[up] | (Lanes)hopeless[up] << 16;
+        uint32_t *to = children->nodes[0] + children->size;
+        int kept = NAME(survivors)(verdict, count, &survivors);
+        children->size += kept;
+        for (int field = 0; field < SPIN_FIELDS; field++) {
+            uint32_t bit = field == spin / 32 ? (uint32_t)up << spin % 32 : 0;
+            append(to, field, (Shorts)((Lanes)load(from, field) | bit), survivors);
+        }
+        for (int pair = 0; pair < pairs; pair++) {
+            append(to, SPIN_FIELDS + 2 * pair, h[pair][up], survivors);
+            append(to, SPIN_FIELDS + 2 * pair + 1, lambda[pair][up], survivors);
+        }
+        for (int pair = 0; pair < (spin + 1) / 2; pair++) {
+            Shorts pulled = scale(c[pair][up], pull);
+            Shorts next = plus(plus(scale(y[pair], keep), pulled), pulled);
+            append(to, y_field + pair, clamp(next, least_y, most_y), survivors);
+        }
+    }
+}
+
+#undef LANES
+#undef dot
+#undef scale
+#undef plus
+#undef clamp
+#undef magnitude
+#undef permute
+#undef both
+#undef load
+#undef append
