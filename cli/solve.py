@@ -1,0 +1,118 @@
+"""`capacity solve`: M_N, counts and solutions of a user's own patterns."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+import capacity
+from capacity.model.experiment import parse_kappa
+
+from . import options
+from .output import note, print_csv, print_json, print_table
+from .progress import progress
+
+if TYPE_CHECKING:
+    from capacity.engines.solving import Result
+    from capacity.files.patterns import Labels
+
+FIELDS = ("N", "rows", "M_N", "all_satisfied", "witness", "counts_from", "counts")
+
+
+def _print_result(result: Result, setting: str) -> None:
+    N, M_N = result.N, result.M_N
+    click.echo(f"N = {N}, {result.rows} row{'s' * (result.rows != 1)}, {setting}\n")
+    if result.counts_from is not None and result.counts:
+        counts = [*result.counts, *([] if result.all_satisfied else [0])]
+        print_table([{"M": M, "Z(M)": Z} for M, Z in enumerate(counts, result.counts_from)])
+        click.echo()
+    if result.all_satisfied:
+        verdict = f"every row can be satisfied, so the capacity is at least {M_N / N:.4g}"
+    else:
+        verdict = f"row {M_N + 1} leaves no solution, so the capacity M_N/N is {M_N / N:.4g}"
+    click.echo(f"{click.style(f'M_N = {M_N}', bold=True)}: {verdict}.")
+    click.echo("Witness: " + " ".join(f"{spin:+d}" for spin in result.witness))
+    if result.counts_from is None:
+        click.echo(f"Not counted; --counts {max(0, M_N - 3)} would count the last few Z(M).")
+    elif not result.counts:
+        click.echo(f"Z(M) = 0 for every M ≥ {result.counts_from}.")
+
+
+@click.command("solve")
+@click.argument("file", type=click.Path(path_type=Path, allow_dash=True))
+@options.kappa
+@options.model
+@click.option(
+    "--labels",
+    type=click.Choice(["first", "last", "none"]),
+    help="The column of ±1 or 0/1 labels; each row is multiplied by its sign.",
+)
+@click.option("--header/--no-header", default=None, help="Whether the first row names the columns.")
+@click.option("--index/--no-index", default=None, help="Whether the first column names the rows.")
+@options.counts
+@click.option(
+    "--solutions",
+    "out",
+    type=options.PATH,
+    metavar="OUT",
+    help="Write every solution to a new .csv, .tsv, .txt or .npy file.",
+)
+@click.option(
+    "--rows", type=int, metavar="M", help="List the solutions of the first M rows.  [default: M_N]"
+)
+@options.threads
+@options.output_format
+def command(
+    file: Path,
+    kappa: str,
+    model: str,
+    labels: Labels | None,
+    header: bool | None,
+    index: bool | None,
+    counts: str,
+    out: Path | None,
+    rows: int | None,
+    threads: int | None,
+    output_format: str,
+) -> None:
+    """Find M_N, the counts and a witness for your own patterns.
+
+    FILE has one constraint a row and one spin a column. It may be CSV, TSV, whitespace text or
+    .npy, gzipped or not, or - for stdin. Decimals are taken exactly as written.
+
+    \b
+    Examples:
+      capacity solve patterns.csv
+      capacity solve data.csv --labels last --kappa 0.5 --solutions found.csv
+    """
+    from capacity.files.matrices import check_matrix_path
+
+    margin = parse_kappa(kappa)
+    if out:
+        check_matrix_path(out)
+    elif rows is not None:
+        raise click.UsageError("--rows chooses what --solutions lists; give --solutions OUT too")
+    G = capacity.read_patterns(file, labels, header=header, index=index, note=note)
+
+    def save_solutions(out: Path, rows: int) -> None:
+        with progress() as report:
+            found = capacity.solutions(G, rows, margin, model, threads, report)
+        capacity.write_solutions(found, out)
+        note(f"Wrote the Z({rows}) = {len(found):,} solutions to {out}.")
+
+    # A list that is too long is refused at once, so ask for it before the long solve.
+    if out and rows is not None:
+        save_solutions(out, rows)
+    with progress() as report:
+        result = capacity.solve(G, margin, model, counts, threads, report)
+    record = {field: getattr(result, field) for field in FIELDS}
+    if output_format == "json":
+        print_json(record)
+    elif output_format == "csv":
+        print_csv([record])
+    else:
+        _print_result(result, f"{model} model, κ = {margin}")
+    if out and rows is None:
+        save_solutions(out, result.M_N)
