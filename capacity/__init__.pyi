@@ -32,3 +32,7 @@ from .files.matrices import write_solutions as write_solutions
 from .files.patterns import read_patterns as read_patterns
 from .model.experiment import Experiment as Experiment
 from .model.instances import instance as instance
+from .presentation.demo_page import write_demo as write_demo
+from .presentation.report_page import write_report as write_report
+from .teaching.lesson import Lesson as Lesson
+from .teaching.lesson import lesson as lesson

@@ -1,0 +1,160 @@
+"""Weighted fits of the mean capacity: a limit, plus corrections that vanish as N grows."""
+
+import re
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import chdtrc
+
+from capacity.errors import InputError
+from capacity.model.experiment import Experiment, least_field
+
+Array = NDArray[np.float64]
+
+LEAST_TRIALS = 30  # with fewer, a size's sample variance is too rough to be its weight
+LEAST_P_VALUE = 0.05
+LARGEST_POWER = 6
+_POWER = r"(\d{1,3}/[1-9]\d{0,2}|\d?\.?\d{1,6})"
+_TERM = re.compile(rf"(1|logn)/n(?:\^{_POWER})?|n\^-{_POWER}")
+
+
+@dataclass(frozen=True)
+class Term:
+    """1/N^power, or log(N)/N^power."""
+
+    power: Fraction
+    log: bool
+
+    @classmethod
+    def parse(cls, text: str) -> "Term":
+        bare = re.sub(r"[\s()]", "", text.lower()).replace("**", "^").replace("sqrtn", "n^0.5")
+        match = _TERM.fullmatch(bare)
+        if not match or not 0 < (power := Fraction(match[2] or match[3] or 1)) <= LARGEST_POWER:
+            raise InputError(
+                f"a form is a sum of terms 1/N^p or log(N)/N^p with 0 < p ≤ {LARGEST_POWER}, "
+                f"such as '1/N + 1/N^1.5'; cannot read {text.strip()!r}"
+            )
+        return cls(power, match[1] == "logn")
+
+    def __str__(self) -> str:
+        exponent = "" if self.power == 1 else f"^{float(self.power):g}"
+        return f"{'log(N)' if self.log else '1'}/N{exponent}"
+
+    def at(self, sizes: Array) -> Array:
+        return (np.log(sizes) if self.log else 1.0) / sizes ** float(self.power)
+
+
+@dataclass(frozen=True)
+class Form:
+    """The corrections of one fit, slowest first. Each gets a free coefficient."""
+
+    terms: tuple[Term, ...]
+
+    @classmethod
+    def parse(cls, text: str) -> "Form":
+        terms = {Term.parse(part) for part in re.split("[+,]", text)}
+        return cls(tuple(sorted(terms, key=lambda term: (term.power, not term.log))))
+
+    def __str__(self) -> str:
+        return " + ".join(map(str, self.terms))
+
+    @property
+    def least_dof(self) -> int:
+        """A flexible form on few sizes passes any test, and says nothing."""
+        return 2 if len(self.terms) < 3 else 4
+
+
+def margin_shift(experiment: Experiment, N: int) -> float:
+    """δ(N): how far whole-number fields move the margin from κ. Zero for Gaussian rows.
+
+    A Rademacher field has the parity of N, so the margin in effect lies midway between the
+    last field that fails and the first that passes.
+    """
+    if experiment.disorder == "gaussian":
+        return 0.0
+    least = least_field(experiment.kappa, N, experiment.model)
+    midway = least + (N - least) % 2 - 1
+    side = -1 if experiment.model == "symmetric" else 1
+    return float(side * midway / np.sqrt(N)) - float(experiment.kappa)
+
+
+def _corrections(experiment: Experiment, form: Form, sizes: ArrayLike) -> Array:
+    """One column for each of the form's terms, then δ and δ²."""
+    N = np.asarray(sizes, dtype=float)
+    shift = np.array([margin_shift(experiment, int(size)) for size in N])
+    return np.column_stack([*(term.at(N) for term in form.terms), shift, shift**2])
+
+
+def _rank(columns: Array) -> int:
+    norms = np.linalg.norm(columns, axis=0)
+    return int(np.linalg.matrix_rank(columns / np.where(norms > 0, norms, 1), tol=1e-9))
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One form fitted to the sizes from min_N to max_N. `alpha` is its value at N = ∞."""
+
+    experiment: Experiment
+    form: Form
+    min_N: int
+    max_N: int
+    alpha: float
+    stat_error: float
+    coefficients: tuple[float, ...]  # of the form's terms, then of δ and δ²
+    chi2: float
+    dof: int
+
+    @property
+    def p_value(self) -> float:
+        return float(chdtrc(self.dof, self.chi2))
+
+    @property
+    def acceptable(self) -> bool:
+        return self.p_value >= LEAST_P_VALUE
+
+    @property
+    def score(self) -> float:
+        """Akaike's criterion up to a constant, where a size left out costs one parameter."""
+        return self.chi2 - 2 * self.dof
+
+    def at(self, sizes: ArrayLike) -> Array:
+        return self.alpha + _corrections(self.experiment, self.form, sizes) @ self.coefficients
+
+
+def fit_windows(experiment: Experiment, form: Form, points: pd.DataFrame) -> list[Fit]:
+    """Fits to rows of `summary`: first to all of them, then dropping the smallest N in turn."""
+    sizes, means, errors = points[["N", "capacity", "capacity_error"]].to_numpy(float).T
+    corrections = _corrections(experiment, form, sizes) / errors[:, None]
+    fits = []
+    for start in range(len(sizes)):
+        columns, weights = corrections[start:], 1 / errors[start:]
+        used = list(range(len(form.terms)))
+        for shift in (-2, -1):
+            if experiment.disorder != "gaussian" and _rank(columns[:, [*used, shift]]) > len(used):
+                used.append(shift)
+        design = np.column_stack([weights, columns[:, used]])
+        dof = len(design) - design.shape[1]
+        # Where δ mimics a constant, these sizes cannot tell κ from its neighbours.
+        if dof < form.least_dof or _rank(design) < design.shape[1]:
+            continue
+        target, solver = means[start:] * weights, np.linalg.pinv(design)
+        solution = solver @ target
+        coefficients = np.zeros(columns.shape[1])
+        coefficients[used] = solution[1:]
+        fits.append(
+            Fit(
+                experiment,
+                form,
+                min_N=int(sizes[start]),
+                max_N=int(sizes[-1]),
+                alpha=float(solution[0]),
+                stat_error=float(np.linalg.norm(solver[0])),
+                coefficients=tuple(coefficients.tolist()),
+                chi2=float(np.sum((design @ solution - target) ** 2)),
+                dof=dof,
+            )
+        )
+    return fits

@@ -1,0 +1,102 @@
+"""Which trials an analysis covers, and the series that are never pooled."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import TypedDict, Unpack
+
+import pandas as pd
+
+from capacity.campaigns.frames import read_histogram
+from capacity.campaigns.reading import Paths
+from capacity.errors import InputError
+from capacity.model.experiment import Experiment, Kappa, parse_disorder, parse_kappa, parse_model
+
+EXPERIMENT = ["model", "disorder", "kappa"]
+PARITIES = ("even", "odd")
+
+
+class Selection(TypedDict, total=False):
+    """Keywords that every analysis takes. One that is absent or None selects everything."""
+
+    model: str | None
+    disorder: str | None
+    kappa: Kappa | None
+    sizes: Collection[int] | None
+    parity: str | None
+
+
+@dataclass(frozen=True, order=True)
+class Series:
+    """Sizes that lie on one curve. With Rademacher rows, ties set odd and even N apart."""
+
+    experiment: Experiment
+    parity: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.experiment}, {self.parity} N" if self.parity else str(self.experiment)
+
+    def theory(self) -> float | None:
+        """α⋆ for comparison, or None where the theory does not reach."""
+        from capacity.theory import predicted_capacity
+
+        try:
+            return predicted_capacity(self.experiment.model, self.experiment.kappa)
+        except InputError:
+            return None
+
+
+def split(table: pd.DataFrame) -> dict[Series, pd.DataFrame]:
+    """The rows of each series in a table that has the experiment's columns and N."""
+    parities = (table["N"] % 2).map(dict(enumerate(PARITIES)))
+    keyed = table.groupby([*EXPERIMENT, parities.where(table["disorder"] == "rademacher", "")])
+    groups = {Series(Experiment.of(*map(str, key[:3])), str(key[3])): rows for key, rows in keyed}
+    return {series: groups[series] for series in sorted(groups)}
+
+
+def _wanted(only: Selection) -> dict[str, Collection[object]]:
+    """The values allowed in each column, spelled as the readers spell them."""
+    if unknown := set(only) - Selection.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    wanted: dict[str, Collection[object]] = {}
+    if (model := only.get("model")) is not None:
+        wanted["model"] = [parse_model(model)]
+    if (disorder := only.get("disorder")) is not None:
+        wanted["disorder"] = [parse_disorder(disorder)]
+    if (kappa := only.get("kappa")) is not None:
+        wanted["kappa"] = [str(parse_kappa(kappa))]
+    if (sizes := only.get("sizes")) is not None:
+        wanted["N"] = list(sizes)
+    if (parity := only.get("parity")) is not None:
+        if parity not in PARITIES:
+            raise InputError(f"parity must be even or odd, not {parity!r}")
+        wanted["parity"] = [PARITIES.index(parity)]
+    return wanted
+
+
+def selector(only: Selection) -> Callable[[pd.DataFrame], pd.DataFrame]:
+    """Checks the selection now, before any long read, and returns the filter that applies it."""
+    wanted = _wanted(only)
+
+    def select(table: pd.DataFrame) -> pd.DataFrame:
+        chosen = table.assign(parity=table["N"] % 2)
+        for column, values in wanted.items():
+            chosen = chosen[chosen[column].isin(values)]
+        if chosen.empty:
+            present = (
+                f"{series} (N = {', '.join(map(str, sorted(set(rows['N']))))})"
+                for series, rows in split(table).items()
+            )
+            raise InputError(f"no trial fits that selection; there are: {'; '.join(present)}")
+        return chosen.drop(columns="parity")
+
+    return select
+
+
+def histogram(source: Paths, **only: Unpack[Selection]) -> pd.DataFrame:
+    """`read_histogram` of the selected trials. Any analysis but `entropy` takes it as a source."""
+    return selector(only)(read_histogram(source))
+
+
+def in_order(table: pd.DataFrame) -> pd.DataFrame:
+    """Series by series, each in the order it had."""
+    return pd.concat(split(table).values(), ignore_index=True)

@@ -1,0 +1,38 @@
+"""Moments and quantiles of M_N."""
+
+import math
+from typing import Unpack
+
+import numpy as np
+import pandas as pd
+
+from capacity.analysis.selection import EXPERIMENT, Selection, histogram, in_order
+from capacity.campaigns.reading import Paths
+
+QUANTILES = {"min": 0, "q25": 0.25, "median": 0.5, "q75": 0.75, "max": 1}
+
+
+def summary(source: Paths, **only: Unpack[Selection]) -> pd.DataFrame:
+    """One row for each experiment and N.
+
+    `mean`, `stderr`, `variance` and the quantiles are those of M_N; `capacity` and
+    `capacity_error` are the mean of M_N/N and its standard error. One trial has no variance (NaN).
+    """
+    records = []
+    for (*experiment, N), rows in histogram(source, **only).groupby([*EXPERIMENT, "N"]):
+        values, weights = rows["M_N"].to_numpy(), rows["trials"].to_numpy()
+        trials = int(weights.sum())
+        mean = np.average(values, weights=weights)
+        variance = float(np.cov(values, fweights=weights)) if trials > 1 else math.nan
+        stderr = math.sqrt(variance / trials)
+        levels = list(QUANTILES.values())
+        quantiles = np.quantile(values, levels, weights=weights, method="inverted_cdf")
+        records.append(
+            dict(zip(EXPERIMENT, experiment, strict=True))
+            | {"N": N, "trials": trials, "mean": mean, "stderr": stderr, "variance": variance}
+            | dict(zip(QUANTILES, quantiles, strict=True))
+        )
+    table = in_order(pd.DataFrame(records))
+    return table.assign(
+        capacity=table["mean"] / table["N"], capacity_error=table["stderr"] / table["N"]
+    )

@@ -1,0 +1,51 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from .analysis import print_by_series, reads_trials
+
+if TYPE_CHECKING:
+    from capacity.analysis.selection import Selection
+
+
+@click.command("probability")
+@click.option(
+    "--alpha",
+    "alphas",
+    multiple=True,
+    metavar="A",
+    help="A density α, exactly as typed; may be repeated.  [default: the whole curve]",
+)
+@click.option(
+    "--confidence", default=0.95, show_default=True, help="Level of the interval [low, high]."
+)
+@reads_trials
+def command(
+    files: list[Path],
+    only: "Selection",
+    plot: Path | None,
+    output_format: str,
+    alphas: tuple[str, ...],
+    confidence: float,
+) -> None:
+    """P(M_N/N ≥ α), with exact binomial intervals.
+
+    FILES are trial files, histogram files, or tables with the columns N,M_N[,trials].
+    The plot always shows the whole curves.
+
+    \b
+    Example:
+      capacity probability --reference --alpha 0.75 --alpha 0.9 --N 16,32,64
+    """
+    from capacity.analysis.probabilities import check_request, probability
+    from capacity.analysis.selection import histogram
+
+    check_request(alphas, confidence)
+    trials = histogram(files, **only)
+    print_by_series(probability(trials, alphas, confidence=confidence), output_format)
+    if plot:
+        from capacity.presentation.style import save_figure
+        from capacity.presentation.trial_plots import probability_figure
+
+        save_figure(probability_figure(probability(trials, confidence=confidence)), plot)

@@ -1,0 +1,59 @@
+import io
+import json
+
+import pandas as pd
+import pytest
+
+
+def test_from_nothing_to_an_estimate(cli, tmp_path):
+    cli("enumerate", "--N", "8:20:2", "--trials", 3000, "--counts", "none", "--out", "run.csv")
+    result = json.loads(cli("extrapolate", "run.csv", "--format=json", "--plot=fit.png").stdout)
+    assert abs(result["alpha"] - 0.833079) < 2 * result["total_error"] < 0.2
+    assert result["theory"] == pytest.approx(0.8330786)
+    (headline,) = (fit for fit in result["fits"] if fit["role"] == "headline")
+    assert (headline["alpha"], headline["form"]) == (result["alpha"], result["form"])
+    assert (tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG")
+
+    assert f"α⋆ = {result['alpha']:.1f}" in cli("extrapolate", "run.csv").stdout
+    fits = pd.read_csv(io.StringIO(cli("extrapolate", "run.csv", "--format=csv").stdout))
+    assert fits["syst_error"].dropna().tolist() == [pytest.approx(result["syst_error"])]
+
+
+def test_too_little_data_fails_with_advice(cli, tmp_path):
+    (tmp_path / "own.csv").write_text("N,M_N\n8,7\n")
+    done = cli("extrapolate", "own.csv", "--format", "json", status=1)
+    assert json.loads(done.stdout)["alpha"] is None
+    assert "capacity enumerate --N" in done.stderr
+
+
+def test_a_spreadsheets_table(cli, tmp_path):
+    text = "My runs;;\r\n\r\nN;M_N;trials\r\n25;13;1\r\n25;14,0;3\r\n30;2;1\r\n"
+    (tmp_path / "own.csv").write_text(text, encoding="utf-8-sig")
+    (row,) = json.loads(cli("summary", "own.csv", "--N", 25, "--format", "json").stdout)
+    assert (row["kappa"], row["trials"], row["mean"], row["variance"]) == (0, 4, 13.75, 0.25)
+    rows = json.loads(cli("probability", "own.csv", "--alpha", "0.56", "--format", "json").stdout)
+    assert [(row["N"], row["successes"]) for row in rows] == [(25, 3), (30, 0)]
+
+
+def test_entropy_says_what_it_does_with_empty_instances(cli):
+    trials = cli("enumerate", "--N", 6, "--trials", 5, "--out", "-").stdout
+    done = cli("entropy", "-", input=trials)
+    assert "0.69315" in done.stdout
+    assert "Z > 0" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        (["summary"], "either FILES or --reference"),
+        (["summary", "run.csv", "--reference"], "either FILES or --reference"),
+        (["summary", "--reference", "--kappa", "0.123"], "the reference set has no"),
+        (["entropy", "run.csv", "--plot", "plot.jpg"], "must end in"),
+        (["probability", "run.csv", "--confidence", "95"], "confidence must lie"),
+        (["extrapolate", "run.csv", "--form", "N"], "a form is"),
+        (["extrapolate", "run.csv"], "run.csv"),
+    ],
+)
+def test_bad_requests_get_one_line(cli, args, message):
+    (line,) = cli(*args, status=2).stderr.splitlines()
+    assert message in line
