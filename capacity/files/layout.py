@@ -7,6 +7,7 @@ until `header` or `index` says which they are.
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from capacity.errors import InputError
@@ -155,6 +156,16 @@ def _column_names(heading: Row, rows: list[Row], width: int) -> list[str]:
     return names if width <= len(names) <= len(rows[0].cells) else []
 
 
+def _check_commas(table: Table, layout: Layout) -> None:
+    """Decimal commas between commas turn 1,05 into two whole numbers, betrayed by the zero."""
+    if table.separator != "," or any("." in cell for row in layout.rows for cell in row.cells):
+        return
+    for row, column in product(layout.rows, layout.columns[1:]):
+        if re.fullmatch(r"0\d+", row.cells[column]):
+            problem = f"{row.cells[column]} looks like the end of a number that a comma has split"
+            raise table.error(row, f"{problem}; use decimal points", column)
+
+
 def find_layout(table: Table, header: bool | None, index: bool | None, note: Note) -> Layout:
     """`header` and `index` say whether there is one; None leaves it to the table's look."""
     rows = _read_rows(table)
@@ -182,4 +193,5 @@ def find_layout(table: Table, header: bool | None, index: bool | None, note: Not
     left = min(next(at for at, cell in enumerate(row.cells) if cell) for row in rows)
     layout = Layout(rows, [*range(0 if any(names[:left]) else left, len(rows[0].cells))], names)
     _drop_names(table, layout, index, note)
+    _check_commas(table, layout)
     return layout

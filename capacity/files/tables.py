@@ -115,15 +115,15 @@ class Table:
         )
 
     def _content(self, stream: BinaryIO) -> Iterator[tuple[int, str]]:
-        text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace")
-        for line, content in enumerate(text, start=1):
-            if "\0" in content:
-                raise InputError(f"{self.name} is not UTF-8 text; save it as CSV in UTF-8")
-            if _COMMENT.match(content) and not _FAILED_FORMULA.match(content):
-                if line <= SAMPLE_LINES:
-                    self._comments.append((line, content.strip("#% \t\n")))
-            elif content.strip():
-                yield line, content.rstrip("\n")
+        with io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace") as text:
+            for line, content in enumerate(text, start=1):
+                if "\0" in content:
+                    raise InputError(f"{self.name} is not UTF-8 text; save it as CSV in UTF-8")
+                if _COMMENT.match(content) and not _FAILED_FORMULA.match(content):
+                    if line <= SAMPLE_LINES:
+                        self._comments.append((line, content.strip("#% \t\n")))
+                elif content.strip():
+                    yield line, content.rstrip("\n")
 
     def _rows(self, lines: Iterable[tuple[int, str]]) -> Iterator[Row]:
         rows = (Row(line, _split(text, self.separator)) for line, text in lines)
