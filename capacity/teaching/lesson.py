@@ -1,0 +1,105 @@
+"""A five-minute lesson on capacity: one instance row by row, then many instances."""
+
+import math
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+from numpy.typing import NDArray
+
+import capacity
+from capacity.errors import InputError
+from capacity.model.experiment import Experiment, Kappa, parse_kappa
+
+LARGEST_N = 32
+LARGEST_KAPPA = 1
+ENSEMBLE_SIZES = (8, 16, 32)
+ENSEMBLE_TRIALS = 1000
+
+
+@dataclass(frozen=True)
+class Walk:
+    """Trial 0 of a seed. `rows`, `counts` and `expected` run to the row that empties the cube."""
+
+    N: int
+    kappa: Decimal
+    seed: int
+    M_N: int
+    pass_probability: float
+    rows: NDArray[np.float64]
+    counts: list[int]
+    expected: list[float]
+    survivors: NDArray[np.int8]
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """Many trials of one size, with their counts Z at the last M where E Z(M) ≥ 1."""
+
+    N: int
+    M_N: NDArray[np.int64]
+    M: int
+    expected: float
+    Z: NDArray[np.int64]
+
+    @property
+    def capacities(self) -> NDArray[np.float64]:
+        return self.M_N / self.N
+
+
+@dataclass(frozen=True)
+class Lesson:
+    walk: Walk
+    ensembles: list[Ensemble]
+    annealed: float
+    alpha_star: float
+
+
+def _walk(N: int, kappa: Decimal, seed: int) -> Walk:
+    rows = capacity.instance(N, 0, 2 * N, seed=seed)
+    while (result := capacity.solve(rows, kappa)).all_satisfied:
+        rows = capacity.instance(N, 0, 2 * len(rows), seed=seed)
+    p = Experiment(kappa=kappa).pass_probability(N)
+    counts = [*result.counts, 0]
+    return Walk(
+        N=N,
+        kappa=kappa,
+        seed=seed,
+        M_N=result.M_N,
+        pass_probability=p,
+        rows=rows[: result.M_N + 1],
+        counts=counts,
+        expected=[2**N * p**M for M in range(len(counts))],
+        survivors=capacity.solutions(rows, result.M_N, kappa),
+    )
+
+
+def _ensemble(N: int, kappa: Decimal, seed: int, p: float) -> Ensemble:
+    M = math.floor(N / -math.log2(p))
+    trials = capacity.run_trials(N, ENSEMBLE_TRIALS, seed=seed, kappa=kappa, counts=M)
+    Z = [int(counts.split()[0]) for counts in trials["counts"].fillna("0")]
+    return Ensemble(N, trials["M_N"].to_numpy(), M, 2**N * p**M, np.array(Z))
+
+
+def lesson(N: int = 16, kappa: Kappa = 0, seed: int = 0) -> Lesson:
+    """Every number that `capacity demo` shows, for Gaussian rows and the half-space model."""
+    margin = parse_kappa(kappa)
+    if not 1 <= N <= LARGEST_N:
+        raise InputError(f"the demo takes N from 1 to {LARGEST_N}, not {N}")
+    if abs(margin) > LARGEST_KAPPA:
+        raise InputError(f"the demo takes kappa within ±{LARGEST_KAPPA}, not {kappa}")
+    walk = _walk(N, margin, seed)
+    ensembles = [_ensemble(size, margin, seed, walk.pass_probability) for size in ENSEMBLE_SIZES]
+    theory = capacity.theory.threshold(margin)
+    return Lesson(walk, ensembles, theory.annealed, theory.alpha_star)
+
+
+def shared_histogram(lesson: Lesson) -> tuple[NDArray[np.float64], list[NDArray[np.float64]]]:
+    """Bin edges for M_N/N, and each ensemble's share in each bin. The last bin has no upper end."""
+    # Any other width would give some bins more values of M_N than their neighbours.
+    width = math.ceil(lesson.alpha_star) / math.gcd(*ENSEMBLE_SIZES)
+    edges = np.arange(0, 1.75 * lesson.annealed, width)
+    return edges, [
+        np.histogram(ensemble.capacities, [*edges, np.inf])[0] / len(ensemble.M_N)
+        for ensemble in lesson.ensembles
+    ]

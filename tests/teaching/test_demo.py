@@ -1,0 +1,106 @@
+import itertools
+import os
+import pty
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.support.wait import WebDriverWait
+
+import capacity
+from capacity.teaching.cube import map_cube
+
+N, KAPPA, SEED = 9, "-0.25", 4
+G = capacity.instance(N, 0, 10 * N, seed=SEED)
+COUNTS = [*capacity.solve(G, KAPPA).counts, 0]
+OPTIONS = ["--N", str(N), "--kappa", KAPPA, "--seed", str(SEED)]
+
+LIT_CELLS = """
+const canvas = document.querySelector("canvas");
+const {data} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+return data.filter((value, at) => at % 4 === 1 && value > 128).length;
+"""
+
+
+@pytest.fixture(scope="module")
+def page(tmp_path_factory):
+    path = tmp_path_factory.mktemp("demo") / "cube.html"
+    capacity.write_demo(path, N, KAPPA, SEED)
+    return path
+
+
+def test_the_lesson_agrees_with_brute_force():
+    lesson = capacity.lesson(N, KAPPA, SEED)
+    cube = map_cube(lesson.walk)
+    spins = np.array(list(itertools.product((-1, 1), repeat=N)))[:, ::-1]
+    alive = np.logical_and.accumulate(float(KAPPA) * 3 <= G @ spins.T)
+    assert cube.lifetimes.tolist() == alive.sum(axis=0).tolist()
+    for M in range(lesson.walk.M_N + 1):
+        survivors = spins[alive[M - 1]] if M else spins
+        distances = (N - survivors @ survivors.T)[np.triu_indices(len(survivors), 1)] // 2
+        assert cube.pairs[M].tolist() == np.bincount(distances, minlength=N + 1).tolist()
+        assert cube.barycentres[M] == pytest.approx(survivors.mean(axis=0))
+    for ensemble in lesson.ensembles:
+        assert 1 <= ensemble.expected < 1 / lesson.walk.pass_probability
+        assert np.array_equal(ensemble.Z > 0, ensemble.M_N >= ensemble.M)
+
+
+def test_with_no_terminal_it_runs_through_in_plain_text(cli):
+    text = cli("demo", *OPTIONS, stdin=subprocess.DEVNULL).stdout
+    rows = re.findall(r"^ *\d+ .*? ([\d,]+) +\S+ +(?:[█-▏]+|empty)$", text, re.MULTILINE)
+    assert [int(Z.replace(",", "")) for Z in rows] == COUNTS
+    assert f"α⋆ = {capacity.theory.threshold(KAPPA).alpha_star:.3f}" in text
+    assert "\x1b" not in text
+    assert max(map(len, text.splitlines())) < 80
+
+
+def test_on_a_terminal_each_enter_is_one_step():
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "capacity_cli", "demo", *OPTIONS]
+    with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs) as demo:
+        os.close(theirs)
+        shown, presses = b"", 0
+        while b"capacity enumerate" not in shown:
+            shown += os.read(ours, 4096)
+            if shown.count(b"Enter:") > presses:
+                presses += 1
+                os.write(ours, b"\n")
+    os.close(ours)
+    assert (demo.returncode, presses) == (0, len(COUNTS) - 1 + 2)
+
+
+@pytest.mark.parametrize(
+    "options", ["--N 0", "--N 33", "--kappa -5", "--N 21 --html a.html", "--html trials.csv"]
+)
+def test_limits_are_refused(cli, tmp_path, options):
+    assert len(cli("demo", *options.split(), status=2).stderr.splitlines()) == 1
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_slider_shows_the_librarys_counts(open_page, page):
+    browser = open_page(page)
+    slider, count = (browser.find_element("id", name) for name in ("slider", "count"))
+    for Z in COUNTS:
+        assert count.text == f"{Z:,}"
+        assert browser.find_element("id", "verdict").is_displayed() == (Z == 0)
+        slider.send_keys(Keys.RIGHT)
+    slider.click()
+    middle = int(slider.get_property("value"))
+    assert 0 < middle < len(COUNTS) - 1
+    assert browser.execute_script(LIT_CELLS) == int(count.text) == COUNTS[middle]
+
+
+def test_arrow_keys_and_play(open_page, page):
+    browser = open_page(page)
+    M = browser.find_element("id", "M")
+    ActionChains(browser).send_keys(Keys.RIGHT, Keys.RIGHT, Keys.LEFT).perform()
+    assert M.text == "1"
+    browser.find_element("id", "play").click()
+    WebDriverWait(browser, 20, 0.1).until(lambda _: int(M.text) > 1)
+
+
+def test_the_page_fits_a_phone(open_page, page):
+    assert open_page(page, 360, 740).execute_script("return document.body.scrollWidth") <= 360
