@@ -25,10 +25,10 @@ def command(files: list[Path], only: "Selection", plot: Path | None, output_form
     from capacity.analysis.entropies import entropy
 
     table = entropy(files, **only)
-    print_by_series(table, output_format)
-    note("entropy: mean of log Z/N in nats, over instances with Z > 0. empty: share with Z = 0.")
     if plot:
         from capacity.presentation.style import save_figure
         from capacity.presentation.trial_plots import entropy_figure
 
         save_figure(entropy_figure(table), plot)
+    print_by_series(table, output_format)
+    note("entropy: mean of log Z/N in nats, over instances with Z > 0. empty: share with Z = 0.")

@@ -49,6 +49,11 @@ def command(
     from capacity.analysis.fits import LEAST_TRIALS
 
     result = extrapolate(files, form=form, min_N=min_N, max_N=max_N, **only)
+    if plot:
+        from capacity.presentation.extrapolation_plot import extrapolation_figure
+        from capacity.presentation.style import save_figure
+
+        save_figure(extrapolation_figure(result), plot)
     if result.fits and not result.left_out.empty:
         sizes = ", ".join(map(str, result.left_out["N"]))
         note(f"Left out N = {sizes}: fewer than {LEAST_TRIALS} trials, or no spread in M_N.")
@@ -60,11 +65,6 @@ def command(
         print_csv(records(fits.assign(syst_error=own)))
     elif result.fits:
         _print_for_the_eye(result, all_fits)
-    if plot:
-        from capacity.presentation.extrapolation_plot import extrapolation_figure
-        from capacity.presentation.style import save_figure
-
-        save_figure(extrapolation_figure(result), plot)
     if not result.headline:
         raise CapacityError(result.advice)
 
@@ -77,7 +77,7 @@ def _as_object(result: "Extrapolation") -> dict[str, object]:
         "stat_error": result.stat_error,
         "syst_error": result.syst_error,
         "total_error": result.total_error,
-        "form": headline and str(headline.form),
+        "form": headline and headline.name,
         "min_N": headline and headline.min_N,
         "max_N": headline and headline.max_N,
         "theory": result.series.theory(),

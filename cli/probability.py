@@ -43,9 +43,9 @@ def command(
 
     check_request(alphas, confidence)
     trials = histogram(files, **only)
-    print_by_series(probability(trials, alphas, confidence=confidence), output_format)
     if plot:
         from capacity.presentation.style import save_figure
         from capacity.presentation.trial_plots import probability_figure
 
         save_figure(probability_figure(probability(trials, confidence=confidence)), plot)
+    print_by_series(probability(trials, alphas, confidence=confidence), output_format)

@@ -23,9 +23,9 @@ def command(files: list[Path], only: "Selection", plot: Path | None, output_form
     from capacity.analysis.summaries import summary
 
     table = summary(files, **only)
-    print_by_series(table, output_format)
     if plot:
         from capacity.presentation.style import save_figure
         from capacity.presentation.trial_plots import summary_figure
 
         save_figure(summary_figure(table), plot)
+    print_by_series(table, output_format)

@@ -1,17 +1,24 @@
 """What to run next when the trials support no extrapolation."""
 
+from dataclasses import replace
+
 import pandas as pd
 
-from capacity.analysis.fits import LEAST_P_VALUE, LEAST_TRIALS
+from capacity.analysis.fits import LEAST_P_VALUE, LEAST_TRIALS, boundary_field
 from capacity.analysis.selection import Series
 from capacity.model.experiment import Experiment
 
 USUAL_TRIALS = 5000
 USUAL_REACH = 33
+PRACTICAL_REACH = 44
+
+
+def _first(series: Series) -> int:
+    return 9 if series.parity == "odd" else 8
 
 
 def _command(series: Series, trials: int = USUAL_TRIALS, reach: int = USUAL_REACH) -> str:
-    first = 9 if series.parity == "odd" else 8
+    first = _first(series)
     # The jumps of a Rademacher margin cost two more parameters, and so more sizes.
     step = 2 if series.parity else 4
     last = range(first, max(reach, USUAL_REACH) + 1, step)[-1]
@@ -24,16 +31,24 @@ def _command(series: Series, trials: int = USUAL_TRIALS, reach: int = USUAL_REAC
 
 
 def too_few_sizes(series: Series, rows: pd.DataFrame, usable: int) -> str:
-    need = (
-        "more, over a range in which the whole-number margin changes"
-        if series.parity and series.experiment.kappa
-        else "five (eight for a form of three terms)"
-    )
-    return (
+    have = (
         f"too few sizes or trials to extrapolate: {usable} of {len(rows)} sizes have at least "
-        f"{LEAST_TRIALS} trials and some spread in M_N, and the fits need {need}; "
-        f"add the trials of {_command(series)}"
+        f"{LEAST_TRIALS} trials and some spread in M_N, and the fits need"
     )
+    if not series.parity:
+        return (
+            f"{have} five (eight for a form of three terms); add the trials of {_command(series)}"
+        )
+    if not series.experiment.kappa:
+        return f"{have} up to six with Rademacher rows; add the trials of {_command(series)}"
+    # Between two jumps of the margin, the trials would be the same at a nearby κ.
+    have += " seven, on both sides of a jump in the whole-number margin"
+    sizes = range(_first(series), PRACTICAL_REACH, 2)
+    start = boundary_field(series.experiment, sizes[0])
+    if jump := next((N for N in sizes if boundary_field(series.experiment, N) != start), None):
+        return f"{have}; add the trials of {_command(series, reach=jump + 4)}"
+    gaussian = Series(replace(series.experiment, disorder="gaussian"))
+    return f"{have}, which has none below N = {PRACTICAL_REACH}; run instead {_command(gaussian)}"
 
 
 def no_fit(series: Series, points: pd.DataFrame, chosen: bool) -> str:

@@ -91,7 +91,7 @@ class Extrapolation:
         """One row a fit, by default all. Its `role` is headline, vote, acceptable or rejected."""
         figures = ["min_N", "max_N", "alpha", "stat_error", "chi2", "dof", "p_value"]
         rows = [
-            [str(fit.form), *(getattr(fit, name) for name in figures), self._role(fit)]
+            [fit.name, *(getattr(fit, name) for name in figures), self._role(fit)]
             for fit in (self.fits if fits is None else fits)
         ]
         return pd.DataFrame(rows, columns=["form", *figures, "role"])
@@ -126,8 +126,7 @@ def extrapolate(
     weighable = (rows["trials"] >= LEAST_TRIALS) & (rows["variance"] > 0)
     points = rows[weighable]
 
-    forms = dict.fromkeys([*FORMS, chosen] if chosen else FORMS)
-    by_form = [fits for each in forms if (fits := fit_windows(series.experiment, each, points))]
+    by_form = _fit_forms(series, points, [chosen, *FORMS] if chosen else FORMS)
     result = Extrapolation(series, points, rows[~weighable], tuple(chain(*by_form)))
     if len(by_form) < 2 or (chosen and all(fit.form != chosen for fit in result.fits)):
         return replace(result, advice=advice.too_few_sizes(series, rows, weighable.sum()))
@@ -150,6 +149,16 @@ def extrapolate(
     if estimate.total_error > LARGEST_RELATIVE_ERROR * estimate.alpha:
         return replace(result, advice=advice.too_uncertain(series, points))
     return estimate
+
+
+def _fit_forms(series: Series, points: pd.DataFrame, forms: Sequence[Form]) -> list[list[Fit]]:
+    """The windows of each form that can be fitted, and is not an earlier form over again."""
+    distinct: dict[tuple[int, str], list[Fit]] = {}
+    for form in forms:
+        if fits := fit_windows(series.experiment, form, points):
+            # A margin's shift δ can make two forms one. Their agreement would be no evidence.
+            distinct.setdefault((fits[0].dof, f"{fits[0].stat_error:.6e}"), fits)
+    return list(distinct.values())
 
 
 def _votes(by_form: list[list[Fit]]) -> tuple[Fit, ...]:

@@ -2,7 +2,9 @@
 
 import re
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -67,18 +69,21 @@ class Form:
         return 2 if len(self.terms) < 3 else 4
 
 
-def margin_shift(experiment: Experiment, N: int) -> float:
-    """δ(N): how far whole-number fields move the margin from κ. Zero for Gaussian rows.
+def boundary_field(experiment: Experiment, N: int) -> int:
+    """Midway between the last Rademacher field that fails and the first that passes.
 
-    A Rademacher field has the parity of N, so the margin in effect lies midway between the
-    last field that fails and the first that passes.
+    Those fields have the parity of N, so they lie two apart.
     """
-    if experiment.disorder == "gaussian":
-        return 0.0
     least = least_field(experiment.kappa, N, experiment.model)
     midway = least + (N - least) % 2 - 1
-    side = -1 if experiment.model == "symmetric" else 1
-    return float(side * midway / np.sqrt(N)) - float(experiment.kappa)
+    return -midway if experiment.model == "symmetric" else midway
+
+
+def margin_shift(experiment: Experiment, N: int) -> float:
+    """δ(N): how far whole-number fields move the margin from κ. Zero for Gaussian rows."""
+    if experiment.disorder == "gaussian":
+        return 0.0
+    return float(Decimal(boundary_field(experiment, N)) / Decimal(N).sqrt() - experiment.kappa)
 
 
 def _corrections(experiment: Experiment, form: Form, sizes: ArrayLike) -> Array:
@@ -106,6 +111,11 @@ class Fit:
     coefficients: tuple[float, ...]  # of the form's terms, then of δ and δ²
     chi2: float
     dof: int
+
+    @property
+    def name(self) -> str:
+        shifts = compress(["δ", "δ^2"], self.coefficients[-2:])
+        return " + ".join([str(self.form), *shifts])
 
     @property
     def p_value(self) -> float:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from capacity.presentation.style import new_figure
 
 MOST_SERIES = 12
 LEGEND_ROWS = 14
+THEORY: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1}
 
 Row = tuple[Series, pd.DataFrame, Axes, Axes]
 

@@ -1,7 +1,5 @@
 """Figures of the tables that `summary`, `probability` and `entropy` return."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -9,11 +7,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from capacity.analysis.selection import Series
-from capacity.presentation.panels import by_size, panel_rows, size_legend, theory_label
+from capacity.presentation.panels import THEORY, by_size, panel_rows, size_legend, theory_label
 from capacity.presentation.style import COLOURS, label_axes
 from capacity.theory import rs_entropy
 
-THEORY: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1}
 ALPHA = r"$\alpha = M/N$"
 VISIBLE_SHARE = 0.005
 
@@ -36,7 +33,7 @@ def summary_figure(table: pd.DataFrame) -> Figure:
         label_axes(right, "$N$", "variance of $M_N$")
         for axes in (left, right):
             axes.set_xlim(0, 1.05 * N.max() + 1)
-            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 4, 8]))
     return figure
 
 
@@ -97,6 +94,8 @@ def entropy_figure(table: pd.DataFrame) -> Figure:
         left.legend(frameon=False)
         right.set_ylim(-0.03, 1.03)
         right.sharex(left)
+        if not (alive := curves["alpha"][curves["empty"] < 1 - VISIBLE_SHARE]).empty:
+            left.set_xlim(0, alive.max() + 0.2)
         label_axes(left, ALPHA, r"mean of $\log Z\,/\,N$ where $Z > 0$")
         label_axes(right, ALPHA, "share of instances with $Z = 0$")
         size_legend(right)

@@ -114,7 +114,10 @@ def test_the_jumps_of_a_rademacher_margin_are_fitted(with_means, kappa):
 def test_a_margin_that_the_sizes_cannot_resolve_gives_no_number(with_means):
     # Up to N = 400, even N have the same solutions at κ = 0.1 as at any smaller positive κ.
     trials = with_means(smooth, range(8, 41, 2), disorder="rademacher", kappa=0.1)
-    assert "whole-number margin" in capacity.extrapolate(trials).advice
+    assert "run instead" in capacity.extrapolate(trials).advice
+    # At κ = 0.5, odd N need a field of 3 from N = 5 to 35, and of 5 from there on.
+    trials = with_means(smooth, range(9, 34, 2), disorder="rademacher", kappa=0.5)
+    assert "--N 9:41:2" in capacity.extrapolate(trials).advice
 
 
 def test_series_must_be_chosen(with_means):
@@ -131,6 +134,7 @@ def test_series_must_be_chosen(with_means):
     [
         (smooth, {"sizes": [24]}, {}, "1 of 1 sizes .* --N 8:32:4 --trials 5000"),
         (smooth, {"sizes": [8, 16, 24, 32]}, {}, "4 of 4 sizes"),
+        (smooth, {"sizes": range(8, 17, 2), "disorder": "rademacher"}, {}, "5 of 5 sizes"),
         (smooth, {"trials": 20, "kappa": 0.5}, {}, r"0 of 7 sizes .* --kappa 0\.5"),
         (smooth, {"sizes": range(20, 25), "trials": 100}, {}, "too uncertain"),
         (lambda N: smooth(N) + N % 8 / 400, {}, {}, "no fit is acceptable .* --N 8:44:4"),
