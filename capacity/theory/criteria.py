@@ -1,0 +1,134 @@
+"""The paper's numerical conditions at α⋆, evaluated in floating point: evidence, not proof."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import brentq
+
+from capacity.model.experiment import Kappa
+from capacity.theory.first_moment import hessians
+from capacity.theory.gaussian import Array, normal_rule, overshoot
+from capacity.theory.replica import FixedPoint, fixed_point
+from capacity.theory.sites import log_pass, sech2
+
+# What Proposition 3.2 and Appendix B prove for κ = 0. They are only compared with, never used.
+PAPER_BOUNDS = {
+    "alpha_star": (0.833078599, 0.833078600),
+    "q": (0.56394907949, 0.56394908030),
+    "psi": (2.5763513100, 2.5763513224),
+    "r": (-math.inf, 0.54435999),
+    "z0": (-0.669317, -0.669315),
+    "m_z0": (0.9309676, 0.9309714),
+    "lambda0": (-math.inf, -0.190993),
+    "C1": (-0.71780683, -0.71780681),
+    "C2": (5.05007678, 5.05007685),
+    "C3": (1.14386799, 1.14386810),
+    "I1": (0.24759880, 0.24759927),
+    "I2": (0.16997315, 0.16997324),
+    "I3": (0.12335883, 0.12335886),
+    "bar_11": (-math.inf, -0.04602293),
+    "bar_12": (-0.02612399, -0.02612355),
+    "bar_22": (-math.inf, -0.02080166),
+    "bar_det": (0.00027488, math.inf),
+}
+# Each condition: its source, the quantity, and what that must stay below.
+REQUIREMENTS = (
+    ("Condition 3.1", "contraction", 1),
+    ("Condition 3.1", "entropy_slope", 0),
+    ("Condition 3.3", "r", 1),
+    ("Condition 3.5", "lambda0", 0),
+    ("Hessian of S_bar", "bar_eigenvalue", 0),
+    ("Hessian of S_star", "star_eigenvalue", 0),
+)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    condition: str
+    quantity: str
+    value: float
+    must_be_below: float
+    holds: bool
+
+
+@dataclass(frozen=True)
+class PaperBound:
+    quantity: str
+    value: float
+    low: float
+    high: float
+    inside: bool
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """`values` names every quantity; docs/theory.md defines them. `paper` is empty unless κ = 0."""
+
+    kappa: float
+    values: dict[str, float]
+    verdicts: list[Verdict]
+    paper: list[PaperBound]
+
+
+def _contraction(point: FixedPoint) -> float:
+    """(P∘R)′(q) = P′(ψ) R′(q), each by Gaussian integration by parts."""
+    variance = sech2(point.h_dot)
+    P_slope = point.per_spin(variance * (3 * variance - 2))
+    # F obeys the backward heat equation ∂F/∂q = −F″/2 − FF′.
+    R_slope = point.per_row(point.force_slope * (point.force_slope - 2 * point.force**2))
+    return P_slope * R_slope
+
+
+def _concavity(point: FixedPoint) -> dict[str, float]:
+    """z₀, m(z₀) and λ₀ of Condition 3.5."""
+    # 1/(z + ch²) peaks ever more sharply as z → −1, so this rule is finer than the point's own.
+    nodes, weights = normal_rule(0, 1e-3)
+    cosh2 = np.cosh(math.sqrt(point.psi) * nodes) ** 2
+    variance = overshoot((point.kappa - point.h_hat) / math.sqrt(point.b))[1]
+
+    def m(z: float, power: int = 1) -> float:
+        return float(weights @ (z + cosh2) ** -power)
+
+    def g(z: float) -> Array:
+        return (1 - variance) / (point.b * variance + m(z) * (1 - variance))
+
+    z0 = brentq(lambda z: m(z, 2) * point.per_row(g(z) ** 2) - 1, -0.9999, 10, xtol=1e-15)
+    return {"z0": z0, "m_z0": m(z0), "lambda0": z0 - point.per_row(g(z0)) - point.d}
+
+
+def _curvature(point: FixedPoint) -> dict[str, float]:
+    C, response, bar, star = hessians(point)
+    values = {"C1": C[0, 0], "C2": 2 * C[0, 1], "C3": C[1, 1]}
+    values |= {"I1": response[0, 0], "I2": response[0, 1], "I3": response[1, 1]}
+    for name, hessian in ("bar", bar), ("star", star):
+        values |= {f"{name}_{i + 1}{j + 1}": hessian[i, j] for i, j in ((0, 0), (0, 1), (1, 1))}
+        values[f"{name}_det"] = np.linalg.det(hessian)
+        values[f"{name}_eigenvalue"] = np.linalg.eigvalsh(hessian).max()
+    return {name: float(value) for name, value in values.items()}
+
+
+def conditions(kappa: Kappa = 0) -> Conditions:
+    """Conditions 3.1, 3.3 and 3.5 and the Hessians at (1, 0), with the paper's bounds at κ = 0."""
+    point = fixed_point(kappa=kappa)
+    values = {
+        "alpha_star": point.alpha,
+        "q": point.q,
+        "psi": point.psi,
+        "d0": point.d,
+        "contraction": _contraction(point),
+        "entropy_slope": point.per_row(log_pass(point.h_hat, point.kappa, point.b)) / point.alpha,
+        "r": point.per_spin(sech2(point.h_dot) ** 2) * point.per_row(point.force_slope**2),
+        **_concavity(point),
+        **_curvature(point),
+    }
+    verdicts = [
+        Verdict(condition, name, values[name], limit, values[name] < limit)
+        for condition, name, limit in REQUIREMENTS
+    ]
+    paper = [
+        PaperBound(name, values[name], low, high, low <= values[name] <= high)
+        for name, (low, high) in PAPER_BOUNDS.items()
+        if point.kappa == 0
+    ]
+    return Conditions(point.kappa, values, verdicts, paper)

@@ -1,0 +1,152 @@
+"""Approximate message passing: iteration (16), and the adaptive form that solves (15)."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import repeat
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtr
+
+from capacity.errors import InputError
+from capacity.model.experiment import Kappa, parse_kappa
+from capacity.model.patterns import MatrixLike, as_patterns
+from capacity.theory.evolution import predicted_gradients
+from capacity.theory.gaussian import Array
+from capacity.theory.replica import FixedPoint, fixed_point
+from capacity.theory.sites import force, force_slope
+from capacity.theory.tap import LEAST_VARIANCE, check_size, spin_variance, tap_free_energy
+
+STEPS = 2000
+LEAST_UNDAMPED_N = 1000  # smaller matrices now and then cycle without damping
+TOLERANCE = 1e-13  # on the change of (m, n) in a step, relative to its length plus √N
+SOLVED = 1e-8  # on |∇ℱ|/√N
+
+
+@dataclass(frozen=True)
+class AmpRun:
+    """The last iterate (m, n), and one row of `history` for each step.
+
+    `outcome` is "converged", "diverged" (q reached 1) or "step limit". Iteration (16) converges to
+    a point that does not solve (15), so `solves_tap` is separate. `free_energy` is ℱ/N.
+    """
+
+    N: int
+    rows: int
+    kappa: float
+    adaptive: bool
+    rescaled: bool
+    outcome: str
+    solves_tap: bool
+    free_energy: float
+    m: Array
+    n: Array
+    history: pd.DataFrame
+
+    @property
+    def converged(self) -> bool:
+        return self.outcome == "converged"
+
+
+def _standardise(G: MatrixLike, kappa: float) -> tuple[Array, Array, bool]:
+    """A = G/√N, each row's margin, and whether the rows had to be rescaled.
+
+    TAP assumes entries of variance 1. Where the rows' lengths rule that out, each row and its
+    margin are divided by the same factor, which leaves the solutions as they were.
+    """
+    matrix = np.asarray(as_patterns(G), dtype=float)
+    rows, N = matrix.shape
+    check_size(N, rows)
+    scales = np.hypot.reduce(np.abs(matrix), axis=1) / math.sqrt(N)
+    for row in np.flatnonzero((scales < 1e-150) | (scales > 1e150))[:1]:
+        raise InputError(f"AMP cannot use row {row + 1}: it is zero, or its size is past 1e±150")
+    chances = np.r_[chdtr(N, N * scales**2), chdtr(rows * N, N * (scales @ scales))]
+    rescaled = bool(np.minimum(chances, 1 - chances).min() < 1e-12)
+    if not rescaled:
+        scales[:] = 1
+    return matrix / (math.sqrt(N) * scales[:, None]), kappa / scales, rescaled
+
+
+def _iterates(
+    A: Array, margins: Array, q: float, frozen: FixedPoint | None, damping: float
+) -> Iterator[tuple[Array, Array]]:
+    """(ḣᵏ, nᵏ⁻¹) for k = 1, 2, …. `frozen` fixes b and d, as in (16)."""
+    rows, N = A.shape
+    h_dot, n, keep = np.full(N, math.atanh(math.sqrt(q))), np.zeros(rows), 0.0
+    while True:
+        m, b = np.tanh(h_dot), frozen.b if frozen else spin_variance(h_dot)
+        h_hat = A @ m - b * n
+        d = frozen.d if frozen else force_slope(h_hat, margins, b).sum() / N
+        # ḣ takes the undamped force, so that the damped n is its right Onsager term.
+        pull = force(h_hat, margins, b)
+        n = keep * n + (1 - keep) * pull
+        h_dot = keep * h_dot + (1 - keep) * (pull @ A - d * m)
+        keep = damping
+        yield h_dot, n
+
+
+def amp(
+    G: MatrixLike,
+    kappa: Kappa = 0,
+    *,
+    adaptive: bool = True,
+    damping: float | None = None,
+    steps: int = STEPS,
+    planted: Array | None = None,
+    progress: Callable[[float, str], None] | None = None,
+) -> AmpRun:
+    """Runs AMP on the patterns G until it converges, for at most `steps` steps.
+
+    The adaptive form takes b and d from the iterates; `adaptive=False` is iteration (16). `damping`
+    is the share of the old iterate that a step keeps; unset, ½ if adaptive and N < 1000, else 0.
+    The history's `se_` columns are state evolution, and NaN where that has nothing to say. Given a
+    `planted` m, its `distance` column is the root-mean-square distance to that.
+    """
+    if damping is not None and not 0 <= damping < 1:
+        raise InputError(f"damping must be at least 0 and below 1, not {damping}")
+    if steps < 1:
+        raise InputError(f"steps must be at least 1, not {steps}")
+    margin = float(parse_kappa(kappa))
+    A, margins, rescaled = _standardise(G, margin)
+    rows, N = A.shape
+    if np.abs(margins).max() > 1e6:
+        raise InputError(f"AMP needs |kappa| below a million times the entries' size, not {kappa}")
+    if damping is None:
+        damping = 0.5 if adaptive and N < LEAST_UNDAMPED_N else 0
+    point = None
+    try:
+        point = fixed_point(rows / N, f"{margins.mean():.15g}")
+    except InputError:
+        if not adaptive:
+            raise
+
+    iterates = _iterates(A, margins, point.q if point else 0, None if adaptive else point, damping)
+    # State evolution speaks of one margin for all rows, and its gradient of undamped steps.
+    theory = point if np.ptp(margins) == 0 else None
+    se_q, se_psi, se_entropy = (theory.q, theory.psi, theory.entropy) if theory else [math.nan] * 3
+    se_gradients = predicted_gradients(theory) if theory and not damping else repeat(math.nan)
+
+    outcome, history, state = "step limit", [], np.full(N + rows, math.inf)
+    for step in range(1, steps + 1):
+        h_dot, n = next(iterates)
+        m = np.tanh(h_dot)
+        value, by_m, by_n = tap_free_energy(A, h_dot, n, margins)
+        gradient = math.sqrt((by_m @ by_m + by_n @ by_n) / N)
+        history.append(
+            {"step": step, "q": m @ m / N, "se_q": se_q, "psi": n @ n / N, "se_psi": se_psi}
+            | {"free_energy": value / N, "se_free_energy": se_entropy}
+            | {"gradient": gradient, "se_gradient": next(se_gradients)}
+            | ({} if planted is None else {"distance": math.dist(m, planted) / math.sqrt(N)})
+        )
+        if progress:
+            progress(0, f"Step {step}, gradient {gradient:.1e}")
+        before, state = state, np.r_[m, n]
+        if spin_variance(h_dot) == LEAST_VARIANCE:
+            outcome = "diverged"
+            break
+        if np.linalg.norm(state - before) < TOLERANCE * (np.linalg.norm(state) + math.sqrt(N)):
+            outcome = "converged"
+            break
+    solved, table = gradient < SOLVED, pd.DataFrame(history)
+    return AmpRun(N, rows, margin, adaptive, rescaled, outcome, solved, value / N, m, n, table)

@@ -1,0 +1,149 @@
+"""S⋆ and S̄ at a point, on the square of Figure 1, and at their maxima (Condition 1.3)."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import elementwise, minimize
+
+from capacity.errors import InputError
+from capacity.model.experiment import Kappa
+from capacity.theory.first_moment import Functional, Profiles, evaluate
+from capacity.theory.gaussian import Array
+from capacity.theory.replica import FixedPoint, fixed_point
+
+Progress = Callable[[float, str], None]
+Window = tuple[tuple[float, float], tuple[float, float]]
+
+FUNCTIONALS: tuple[Functional, ...] = ("S_star", "S_bar")
+LAMBDA_LIMIT = 1e12
+GRID_LIMIT = 1001
+ROUND_OFF = 1e-12  # S⋆(1, 0) = 0 comes out within about 10⁻¹⁵
+FLOOR = -100.0  # stands in for −∞ inside the optimisers
+# Steps of 0.05 near the origin, widening to reach ±4·10⁵, where Λ is all but a step function.
+RIDGE_LAMBDA2 = np.sinh(np.sinh(np.arange(-66, 67) / 20))
+
+
+@dataclass(frozen=True)
+class LandscapePoint:
+    """`s` minimises S(s). It is infinite where S⋆ = −∞."""
+
+    kappa: float
+    lambda1: float
+    lambda2: float
+    S_star: float
+    S_bar: float
+    s: float
+
+
+@dataclass(frozen=True)
+class Maximum:
+    functional: Functional
+    lambda1: float
+    lambda2: float
+    value: float
+
+
+@dataclass(frozen=True)
+class Search:
+    """`holds` is the verdict on Condition 1.3: no point examined had S⋆ above round-off.
+
+    `maxima` has the peaks of each functional's ridge, highest first. `ridge` has, for each
+    functional and λ₂, the best λ₁ and its value.
+    """
+
+    kappa: float
+    holds: bool
+    maxima: list[Maximum]
+    ridge: pd.DataFrame
+
+
+def landscape_at(lambda1: float, lambda2: float, kappa: Kappa = 0) -> LandscapePoint:
+    """S⋆ and S̄ at one point."""
+    size = math.hypot(lambda1, lambda2)
+    if size and not 1 / LAMBDA_LIMIT <= size <= LAMBDA_LIMIT:
+        raise InputError(
+            f"the length of (lambda1, lambda2) must be 0 or lie between "
+            f"{1 / LAMBDA_LIMIT:g} and {LAMBDA_LIMIT:g}, not {size:g}"
+        )
+    profile = Profiles(fixed_point(kappa=kappa), lambda1, lambda2)
+    s = profile.tilt("S_star")
+    star, bar = profile.S(s).item(), profile.value("S_bar").item()
+    return LandscapePoint(profile.point.kappa, lambda1, lambda2, star, bar, s.item())
+
+
+def landscape_grid(
+    kappa: Kappa = 0,
+    points: int = 101,
+    window: Window = ((-1, 1), (-1, 1)),
+    progress: Progress | None = None,
+) -> pd.DataFrame:
+    """S⋆ and S̄ at the centres of points × points cells, in Figure 1's x = th λ₁ and y = th λ₂."""
+    if not 1 <= points <= GRID_LIMIT:
+        raise InputError(f"the grid takes 1 to {GRID_LIMIT} points a side, not {points}")
+    if not all(-1 <= low < high <= 1 for low, high in window):
+        raise InputError(f"the window must be two rising ranges within [−1, 1], not {window}")
+    point = fixed_point(kappa=kappa)
+    centres = np.arange(1 - points, points, 2) / points
+    xs, ys = ((low + high + (high - low) * centres) / 2 for low, high in window)
+    rows = []
+    for done, y in enumerate(ys, 1):
+        row = {"x": xs, "y": y, "lambda1": np.arctanh(xs), "lambda2": np.arctanh(y)}
+        profiles = Profiles(point, row["lambda1"], row["lambda2"])
+        rows.append(pd.DataFrame(row | {name: profiles.value(name) for name in FUNCTIONALS}))
+        if progress:
+            progress(done / points, "Filling the grid")
+    return pd.concat(rows, ignore_index=True)
+
+
+def _depth(point: FixedPoint, functional: Functional, lambda1: Array, lambda2: Array) -> Array:
+    return -evaluate(point, functional, lambda1, lambda2).clip(FLOOR).reshape(np.shape(lambda1))
+
+
+def _ridge(point: FixedPoint, functional: Functional, progress: Progress | None) -> pd.DataFrame:
+    """The best λ₁ for each λ₂. Scans are finest about λ₁ + λ₂ = 0, where the ridge is narrow."""
+    depth = partial(_depth, point, functional)
+    brackets = []
+    for done, lambda2 in enumerate(RIDGE_LAMBDA2, 1):
+        scan = np.sinh(np.linspace(-1, 1, 81) * np.arcsinh(20 * (1 + abs(lambda2)))) - lambda2
+        best = depth(scan, lambda2).argmin()
+        brackets.append(scan.take([best - 1, best, best + 1], mode="clip"))
+        if progress:
+            share = FUNCTIONALS.index(functional) + done / len(RIDGE_LAMBDA2)
+            progress(share / len(FUNCTIONALS), "Following the ridge")
+    left, middle, right = np.transpose(brackets)
+    crest = elementwise.find_minimum(
+        depth, (left, middle, right), args=(RIDGE_LAMBDA2,), tolerances={"fatol": 1e-14}
+    )
+    lambda1 = np.where(crest.success, crest.x, middle)
+    value = evaluate(point, functional, lambda1, RIDGE_LAMBDA2)
+    columns = {"lambda1": lambda1, "lambda2": RIDGE_LAMBDA2, "value": value}
+    return pd.DataFrame({"functional": functional, **columns})
+
+
+def _maxima(point: FixedPoint, functional: Functional, ridge: pd.DataFrame) -> list[Maximum]:
+    """Climbs from each peak of the ridge, highest first."""
+
+    def descent(lambdas: Array) -> tuple[float, Array]:
+        profile = Profiles(point, lambdas[0], lambdas[1])
+        return -max(profile.value(functional).item(), FLOOR), -profile.gradient(functional)[0]
+
+    crest = ridge["value"]
+    peaks = (crest > crest.shift(1)) & (crest >= crest.shift(-1)) | (crest == crest.max())
+    maxima = []
+    for start in ridge.loc[peaks, ["lambda1", "lambda2"]].to_numpy():
+        top = minimize(descent, start, jac=True, method="BFGS", options={"gtol": 1e-11})
+        maxima.append(Maximum(functional, float(top.x[0]), float(top.x[1]), -float(top.fun)))
+    return sorted(maxima, key=lambda maximum: -maximum.value)
+
+
+def search_landscape(kappa: Kappa = 0, progress: Progress | None = None) -> Search:
+    """Looks for the maxima of S⋆ and S̄ along the flat ridge that coarse grids miss."""
+    point = fixed_point(kappa=kappa)
+    ridges = {name: _ridge(point, name, progress) for name in FUNCTIONALS}
+    maxima = [top for name, ridge in ridges.items() for top in _maxima(point, name, ridge)]
+    holds = all(top.value <= ROUND_OFF for top in maxima if top.functional == "S_star")
+    return Search(point.kappa, holds, maxima, pd.concat(ridges.values(), ignore_index=True))

@@ -1,0 +1,98 @@
+"""The TAP free energy (14) of a finite matrix, and matrices with a planted stationary point."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+from scipy.optimize import brentq
+
+from capacity.errors import CapacityError, InputError
+from capacity.model.experiment import Kappa
+from capacity.model.instances import MAX_ENTRIES, instance
+from capacity.theory.gaussian import Array
+from capacity.theory.replica import fixed_point
+from capacity.theory.sites import force, force_slope, log_pass, sech2, spin_entropy
+
+LEAST_VARIANCE = 1e-10  # below this every spin has frozen, and F has lost its meaning
+
+
+def check_size(N: int, rows: int) -> None:
+    if min(N, rows) < 1 or N * rows > MAX_ENTRIES:
+        raise InputError(
+            f"AMP takes a matrix of 1 to {MAX_ENTRIES:,} entries, not {rows} rows of N = {N}"
+        )
+
+
+def rows_at(N: int, alpha: float) -> int:
+    """The whole number of rows nearest to αN."""
+    if not 0 < alpha <= MAX_ENTRIES:
+        raise InputError(f"alpha must be above 0 and at most {MAX_ENTRIES:,}, not {alpha}")
+    return round(Fraction(alpha) * N)
+
+
+def spin_variance(h_dot: Array) -> float:
+    """b = 1 − |m|²/N at m = th ḣ."""
+    return max(float(sech2(h_dot).mean()), LEAST_VARIANCE)
+
+
+def tap_free_energy(
+    A: Array, h_dot: Array, n: Array, kappa: Array | float = 0.0
+) -> tuple[float, Array, Array]:
+    """ℱ of (14) and its gradients (33) in m and (34) in n, for A = G/√N, at m = th ḣ."""
+    m, b = np.tanh(h_dot), spin_variance(h_dot)
+    h_hat = A @ m - b * n
+    value = spin_entropy(h_dot).sum() + log_pass(h_hat, kappa, b).sum() + b * (n @ n) / 2
+    pull = force(h_hat, kappa, b)
+    reaction = (force_slope(h_hat, kappa, b).sum() + (n - pull) @ (n - pull)) / len(m)
+    return float(value), pull @ A - h_dot - reaction * m, b * (n - pull)
+
+
+@dataclass(frozen=True)
+class Planted:
+    """A matrix G for which m and n solve the TAP equations (15)."""
+
+    G: Array
+    m: Array
+    n: Array
+
+
+def _consistent_targets(h_dot: Array, h_hat: Array, kappa: float) -> tuple[Array, ...]:
+    """m, n, and the values y of Am and t of Aᵀn that (15) asks for.
+
+    ⟨n,y⟩ and ⟨m,t⟩ are both nᵀAm, yet independent fields make them differ. Stretching ḣ and
+    shifting ĥ, each by O(1/√N), mends that. Near κ = −0.8 the shift alone would not.
+    """
+
+    def targets(move: Array) -> tuple[Array, ...]:
+        stretched, shifted = h_dot * math.exp(move[0]), h_hat + move[1]
+        m, b = np.tanh(stretched), spin_variance(stretched)
+        n, d = force(shifted, kappa, b), force_slope(shifted, kappa, b).sum() / len(m)
+        return m, n, shifted + b * n, stretched + d * m
+
+    def mismatch(move: Array) -> float:
+        m, n, y, t = targets(move)
+        return float(n @ y - m @ t)
+
+    at_rest = mismatch(np.zeros(2))
+    slope = np.array([mismatch(nudge) - at_rest for nudge in 1e-6 * np.eye(2)])
+    towards = -math.copysign(1, at_rest) * slope / np.linalg.norm(slope)
+    for far in np.geomspace(0.01, 2, 24):
+        if mismatch(far * towards) * at_rest <= 0:
+            return targets(brentq(lambda t: mismatch(t * towards), 0, far, xtol=1e-16) * towards)
+    raise CapacityError("no matrix fits the fields drawn; try another trial or a larger N")
+
+
+def plant(N: int, rows: int, kappa: Kappa = 0, *, seed: int = 0, trial: int = 0) -> Planted:
+    """Draws the fields ḣ and ĥ, then a Gaussian G conditioned on their solving (15)."""
+    check_size(N, rows)
+    point = fixed_point(rows / N, kappa)
+    normals = instance(N, trial, rows + 1 + math.ceil(rows / N), seed=seed)
+    h_dot = math.sqrt(point.psi) * normals[rows]
+    h_hat = math.sqrt(point.q) * normals[rows + 1 :].ravel()[:rows]
+    m, n, y, t = _consistent_targets(h_dot, h_hat, point.kappa)
+
+    A = normals[:rows] / math.sqrt(N)
+    A += np.outer(y - A @ m, m / (m @ m))
+    A += np.outer(n / (n @ n), t - n @ A)
+    return Planted(A * math.sqrt(N), m, n)
