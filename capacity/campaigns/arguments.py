@@ -1,0 +1,56 @@
+"""Sizes and durations as users type them."""
+
+import operator
+import re
+from collections.abc import Iterable
+from typing import SupportsIndex
+
+from capacity.errors import InputError
+
+Sizes = int | str | Iterable[int]
+
+_SIZES = re.compile(r"(\d{1,4})(?::(\d{1,4})(?::(\d{1,4}))?)?")
+_AMOUNT = r"(\d+\.?\d*|\.\d+)"
+_DURATION = re.compile(rf"(?:{_AMOUNT}d)?(?:{_AMOUNT}h)?(?:{_AMOUNT}m(?:in)?)?(?:{_AMOUNT}s)?")
+
+
+def whole_number(value: SupportsIndex, name: str, least: int) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise InputError(f"{name} must be a whole number, not {value!r}") from None
+    if number < least:
+        raise InputError(f"{name} must be at least {least}, not {number}")
+    return number
+
+
+def _typed_sizes(part: str) -> range:
+    if match := _SIZES.fullmatch(part.strip()):
+        first, last, step = int(match[1]), int(match[2] or match[1]), int(match[3] or 1)
+        if first <= last and step:
+            return range(first, last + 1, step)
+    raise InputError(f"N must be like 24, 8,12,16 or 8:40:4 (first:last:step), not {part!r}")
+
+
+def parse_sizes(sizes: Sizes) -> list[int]:
+    """Distinct sizes in rising order, from 24, [8, 12], "8,12,16" or "8:40:4" (inclusive)."""
+    if isinstance(sizes, str):
+        sizes = [N for part in sizes.split(",") for N in _typed_sizes(part)]
+    listed = sizes if isinstance(sizes, Iterable) else [sizes]
+    distinct = sorted({whole_number(N, "N", 1) for N in listed})
+    if not distinct:
+        raise InputError("give at least one N")
+    return distinct
+
+
+def parse_duration(duration: float | str) -> float:
+    """Seconds, from a number of them or from text such as "90s", "45m", "1h30m" or "2d"."""
+    try:
+        seconds = float(duration)
+    except ValueError:
+        match = _DURATION.fullmatch(str(duration).lower().replace(" ", ""))
+        amounts = match.groups("0") if match else "0000"
+        seconds = sum(map(operator.mul, map(float, amounts), (86400, 3600, 60, 1)))
+    if not seconds > 0:
+        raise InputError(f"the time limit must be like 90s, 45m, 1h30m or 2d, not {duration!r}")
+    return seconds

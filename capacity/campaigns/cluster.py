@@ -1,0 +1,138 @@
+"""Batches solved on a Dask cluster, which runs a lost worker's share again by itself."""
+
+import time
+import uuid
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from capacity.engines.batches import Control
+from capacity.errors import CapacityError, InputError
+from capacity.model import instances
+
+from .workers import Solved, Task, Workers, solve_task
+
+CONNECT_SECONDS = 5
+FAREWELL_SECONDS = 0.3
+RECOUNT_SECONDS = 2.0
+
+# On a worker: the campaign that each running batch belongs to.
+_running: dict[Control, str] = {}
+
+
+def _stream_version() -> int:
+    return instances.STREAM_VERSION
+
+
+def _check_stream(worker: str, theirs: int, ours: int) -> None:
+    if theirs != ours:
+        raise CapacityError(
+            f"worker {worker} has stream version {theirs}, not {ours}, and would draw other "
+            "instances; install the same release of ising-capacity on every machine"
+        )
+
+
+def _solve_on_worker(task: Task, campaign: str, stream_version: int) -> Solved:
+    from distributed import get_worker
+
+    # A worker may have joined since the campaign checked them all.
+    _check_stream(get_worker().address, _stream_version(), stream_version)
+    control = Control()
+    _running[control] = campaign
+    try:
+        return solve_task(task, control)
+    finally:
+        del _running[control]
+
+
+def _stop_on_worker(campaign: str) -> None:
+    """Dask can forget a running task, but not end it."""
+    for control, owner in list(_running.items()):
+        if owner == campaign:
+            control.stop()
+
+
+def _cluster_error(error: BaseException) -> CapacityError:
+    if isinstance(error, CapacityError):
+        return error
+    cause = str(error).strip().partition("\n")[0]
+    return CapacityError(f"the cluster failed: {type(error).__name__}: {cause}")
+
+
+class _Cluster:
+    batch_seconds = 1.0
+    can_share_a_trial = False
+
+    def __init__(self, client: Any) -> None:  # noqa: ANN401 (distributed has no annotations)
+        self._client = client
+        self._campaign = uuid.uuid4().hex
+        self._threads, self._recount_at = 0, 0.0
+        self._unfinished: set[Any] = set()
+
+    def check_workers(self) -> None:
+        for worker, version in self._client.run(_stream_version, on_error="return").items():
+            if isinstance(version, OSError):
+                continue  # It is lost, not wrong.
+            if isinstance(version, BaseException):
+                raise CapacityError(f"worker {worker} cannot run ising-capacity: {version!r}")
+            _check_stream(worker, version, _stream_version())
+
+    def threads(self) -> int:
+        if time.monotonic() > self._recount_at:
+            try:
+                self._threads = sum(self._client.nthreads().values())
+            except Exception as error:
+                raise _cluster_error(error) from error
+            self._recount_at = time.monotonic() + RECOUNT_SECONDS
+        return self._threads
+
+    def submit(self, task: Task, control: Control) -> Future[Solved]:
+        result: Future[Solved] = Future()
+
+        def relay(remote: Any) -> None:  # noqa: ANN401
+            try:
+                result.set_result(remote.result())
+            except BaseException as error:
+                result.set_exception(_cluster_error(error))
+            self._unfinished.discard(remote)
+
+        try:
+            remote = self._client.submit(
+                _solve_on_worker, task, self._campaign, _stream_version(), pure=False
+            )
+        except Exception as error:
+            raise _cluster_error(error) from error
+        self._unfinished.add(remote)
+        remote.add_done_callback(relay)
+        return result
+
+    def abandon(self) -> None:
+        """As far as the cluster still answers, frees its workers from batches no longer wanted."""
+        if self._unfinished:
+            with suppress(Exception):
+                self._client.sync(self._cancel, callback_timeout=FAREWELL_SECONDS)
+
+    async def _cancel(self) -> None:
+        await self._client.cancel(list(self._unfinished), asynchronous=True)
+        await self._client.run(_stop_on_worker, self._campaign, on_error="ignore")
+
+
+@contextmanager
+def cluster_workers(address: str) -> Iterator[Workers]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("a scheduler needs Dask: pip install 'ising-capacity[cluster]'") from None
+    try:
+        client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+    cluster = _Cluster(client)
+    try:
+        cluster.check_workers()
+        yield cluster
+    finally:
+        cluster.abandon()
+        with suppress(OSError):
+            client.close(timeout=FAREWELL_SECONDS)

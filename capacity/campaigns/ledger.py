@@ -1,0 +1,211 @@
+"""Which trials a set of files holds: each counted once, and all results for it in agreement."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from capacity.errors import InputError
+
+from ._lines import digests
+from .reading import Source
+from .records import Block, DamagedRow, Histogram, Integers, Sample, Series, tally
+
+PAGE = 64
+UNCOUNTED = 2**31 - 1  # As a counts_from, it lies past every M_N.
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Distinct trials in rising order, each with the lowest M from which it was counted."""
+
+    numbers: Integers
+    M_N: NDArray[np.int32]
+    counts_from: NDArray[np.int32]
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, chosen: slice | NDArray[np.bool_]) -> "Trials":
+        return Trials(self.numbers[chosen], self.M_N[chosen], self.counts_from[chosen])
+
+    def positions(self, trials: range) -> slice:
+        return slice(*self.numbers.searchsorted([trials.start, trials.stop]))
+
+    def runs(self, *, by_counts: bool = False) -> Iterator[tuple[range, "Trials"]]:
+        """The stretches without a gap, and if asked also without a change in counts_from."""
+        breaks = np.diff(self.numbers) != 1
+        if by_counts:
+            breaks |= np.diff(self.counts_from) != 0
+        edges = [0, *np.flatnonzero(breaks) + 1, len(self)] if len(self) else []
+        for start, stop in pairwise(edges):
+            yield range(self.numbers[start], self.numbers[stop - 1] + 1), self[start:stop]
+
+
+def _grown(column: NDArray[Any], size: int, blank: int) -> NDArray[Any]:
+    return np.pad(column, (0, size - len(column)), constant_values=blank)
+
+
+def _disagreements(
+    column: NDArray[Any], slots: Integers, values: NDArray[Any], blank: int
+) -> NDArray[np.bool_]:
+    """Fills the blank slots, then says which values differ from what their slots hold."""
+    held = column[slots]
+    column[slots] = np.where(held == blank, values, held)
+    differ: NDArray[np.bool_] = column[slots] != values
+    return differ
+
+
+class _Slots:
+    """One series' results at 8 bytes a trial (16 with counts), in pages of consecutive numbers."""
+
+    def __init__(self) -> None:
+        self.pages: dict[int, int] = {}
+        self.M_N = np.empty(0, np.int32)
+        self.counts_from = np.empty(0, np.int32)
+        self.digests: dict[int, NDArray[np.uint64]] = {}  # Of the counts from each M in use.
+        self.needs_second_look = False
+
+    def find(self, trials: Integers) -> Integers:
+        pages, which = np.unique(trials // PAGE, return_inverse=True)
+        places = np.array([self.pages.setdefault(page, len(self.pages)) for page in pages.tolist()])
+        if len(self.pages) * PAGE > len(self.M_N):
+            size = (len(self.pages) * 5 // 4) * PAGE
+            self.M_N = _grown(self.M_N, size, -1)
+            self.counts_from = _grown(self.counts_from, size, UNCOUNTED)
+            self.digests = {M: _grown(column, size, 0) for M, column in self.digests.items()}
+        slots: Integers = places[which] * PAGE + trials % PAGE
+        return slots
+
+    def add(self, block: Block) -> NDArray[np.bool_]:
+        """Says which of the block's trials contradict another row."""
+        slots = self.find(block.trials)
+        differ = _disagreements(self.M_N, slots, block.M_N, -1)
+        if (start := block.counts_from) is None:
+            return differ
+        if start not in self.digests:
+            self.digests[start] = np.zeros(len(self.M_N), np.uint64)
+        for M, column in self.digests.items():
+            if start <= M:
+                hashes = digests(block.counts_per_trial, block.counts, M - start)
+                differ |= _disagreements(column, slots, hashes, 0)
+        # Rows counted from a lower M may have passed before anyone hashed counts from this one.
+        self.needs_second_look |= bool((self.counts_from[slots] < start).any())
+        self.counts_from[slots] = np.minimum(self.counts_from[slots], start)
+        return differ
+
+    def trials(self) -> Trials:
+        pages = np.fromiter(self.pages, np.int64)
+        order = pages.argsort(kind="stable")
+        M_N = self.M_N.reshape(-1, PAGE)[order]
+        held = M_N >= 0
+        numbers = (pages[order, None] * PAGE + np.arange(PAGE))[held]
+        return Trials(numbers, M_N[held], self.counts_from.reshape(-1, PAGE)[order][held])
+
+
+class Ledger:
+    """Reads the sources through, in time that grows linearly with their size."""
+
+    def __init__(self, sources: Sequence[Source]) -> None:
+        self.sources = sources
+        self.samples: list[Sample] = []
+        self.histograms: list[Histogram] = []
+        self.rows = 0
+        self._without_witnesses: set[str] = set()
+        self._slots: dict[Series, _Slots] = defaultdict(_Slots)
+        for source in sources:
+            for record in source.records():
+                if isinstance(record, Block):
+                    self._add(record)
+                    self.rows += len(record.trials)
+                    if not record.witnesses.size:
+                        self._without_witnesses.add(source.name)
+                elif isinstance(record, Histogram):
+                    self.histograms.append(record)
+                else:
+                    self.samples.append(record)
+        if any(slots.needs_second_look for slots in self._slots.values()):
+            for block in self.blocks():
+                self._add(block)
+
+    def blocks(self) -> Iterator[Block]:
+        """Reads the sources again, repeats included."""
+        for source in self.sources:
+            yield from (record for record in source.records() if isinstance(record, Block))
+
+    def _add(self, block: Block) -> None:
+        differ = self._slots[block.series].add(block)
+        if differ.any():
+            trial = block.trials[differ.argmax()]
+            places = [
+                other.place(index)
+                for other in self.blocks()
+                if other.series == block.series
+                for index in np.flatnonzero(other.trials == trial).tolist()
+            ]
+            raise DamagedRow(
+                f"trial {trial} of {block.series} has different results in {' and '.join(places)}"
+            )
+
+    def require_results(self) -> None:
+        if not (self.rows or self.histograms or self.samples):
+            raise InputError(f"no trials in {', '.join(source.name for source in self.sources)}")
+
+    def require_single_trials(self, purpose: str) -> None:
+        pooled: list[Histogram | Sample] = [*self.histograms, *self.samples]
+        if names := {record.source for record in pooled} | self._without_witnesses:
+            raise InputError(f"{min(names)} lacks the trial file's columns, needed {purpose}")
+        self.require_results()
+
+    def series(self) -> list[Series]:
+        return sorted({*self._slots, *(histogram.series for histogram in self.histograms)})
+
+    def trials(self, series: Series) -> Trials:
+        """The trials that have rows of their own."""
+        return self._slots.get(series, _Slots()).trials()
+
+    def distinct_blocks(self) -> Iterator[Block]:
+        """Reads the sources again, giving each trial's first row among those with most counts."""
+        given = {series: np.zeros(len(slots.M_N), bool) for series, slots in self._slots.items()}
+        for block in self.blocks():
+            slots = self._slots[block.series].find(block.trials)
+            chosen = np.zeros(len(slots), bool)
+            chosen[np.unique(slots, return_index=True)[1]] = True
+            start = UNCOUNTED if block.counts_from is None else block.counts_from
+            chosen &= self._slots[block.series].counts_from[slots] == start
+            chosen &= ~given[block.series][slots]
+            given[block.series][slots[chosen]] = True
+            if chosen.any():
+                yield block.select(chosen)
+
+    def disjoint(self, series: Series) -> tuple[Trials, list[Histogram]]:
+        """Single trials and histograms that hold every trial of the series exactly once."""
+        single = self.trials(series)
+        outside = np.ones(len(single), bool)
+        kept: list[Histogram] = []
+        histograms = (histogram for histogram in self.histograms if histogram.series == series)
+        for histogram in sorted(histograms, key=lambda h: (h.trials.start, -h.trials.stop)):
+            inside = single.positions(histogram.trials)
+            _check_part(tally(single.M_N[inside]), "the trial files", histogram)
+            if len(single[inside]) == len(histogram.trials):
+                continue
+            if not kept or kept[-1].trials.stop <= histogram.trials.start:
+                kept.append(histogram)
+                outside[inside] = False
+            elif histogram.trials.stop <= kept[-1].trials.stop:
+                _check_part(histogram.tally, str(histogram), kept[-1])
+            else:
+                raise InputError(
+                    f"{kept[-1]} partly overlap {histogram}, for {series}; histograms cannot be "
+                    "split, so leave one out or give the trial files"
+                )
+        return single[outside] if kept else single, kept
+
+
+def _check_part(part: Counter[int], name: str, whole: Histogram) -> None:
+    if not part <= whole.tally:
+        raise DamagedRow(f"{whole} and {name} have different results, for {whole.series}")

@@ -1,0 +1,94 @@
+"""A trial file that one run at a time appends to, and that any kill leaves fit to resume."""
+
+import io
+import logging
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import lock_descriptor
+
+from capacity.errors import CapacityError, InputError
+
+from .ledger import Ledger
+from .reading import Source
+from .records import TRIAL_HEADER
+
+SYNC_SECONDS = 2.0
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[io.FileIO]:
+    """The file, open for appending. The system drops the lock if this process dies."""
+    if path.exists() and not path.is_file():
+        raise InputError(f"cannot write {path}: it is not an ordinary file")
+    try:
+        file = io.FileIO(path, "a+")
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    with file:
+        try:
+            ours = lock_descriptor(file.fileno(), blocking=False)
+        except OSError as error:
+            log.warning("%s cannot be locked (%s); start no second run on it", path, error.strerror)
+            ours = True
+        # A merge may have replaced the file between the opening and the locking.
+        if not (ours and os.path.samestat(os.fstat(file.fileno()), path.stat())):
+            raise InputError(f"another run is writing {path}; wait for it, or choose another file")
+        yield file
+
+
+class Store:
+    """`ledger` is what the file held when it was opened. Nothing changes before `begin`."""
+
+    def __init__(self, path: Path, file: io.FileIO) -> None:
+        self._path, self._file = path, file
+        self._sync_at = time.monotonic() + SYNC_SECONDS
+        file.seek(0)
+        start = file.read(len(TRIAL_HEADER))
+        if not TRIAL_HEADER.startswith(start):
+            raise InputError(
+                f"{path} is not a trial file as we write them, and was left untouched; choose "
+                f"another name, or restore a re-saved one by `capacity merge {path} --out NEW`"
+            )
+        source = Source(path, str(path))
+        self.ledger = Ledger([source] if start == TRIAL_HEADER else [])
+        self._size = source.whole_bytes or 0
+
+    def begin(self) -> None:
+        """Removes a last line that was cut short."""
+        if self._file.seek(0, os.SEEK_END) != self._size:
+            self._file.truncate(self._size)
+        if not self._size:
+            self.write(TRIAL_HEADER)
+
+    def write(self, text: bytes) -> None:
+        try:
+            rest = memoryview(text)
+            while rest:
+                rest = rest[self._file.write(rest) :]
+            self._size += len(text)
+            if time.monotonic() > self._sync_at:
+                os.fsync(self._file.fileno())
+                self._sync_at = time.monotonic() + SYNC_SECONDS
+        except OSError as error:
+            self._file.truncate(self._size)
+            raise CapacityError(
+                f"cannot write {self._path}: {error.strerror}; the trials in it are safe, and the "
+                "same command will go on from them"
+            ) from None
+
+
+@contextmanager
+def open_store(path: Path) -> Iterator[Store]:
+    if path.suffix == ".gz":
+        raise InputError(
+            f"a run cannot append to {path}; write a plain .csv, and compress it afterwards"
+        )
+    with locked(path) as file:
+        yield Store(path, file)
+        os.fsync(file.fileno())

@@ -1,0 +1,67 @@
+import signal
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from . import options
+from .output import note, print_records
+from .progress import progress
+
+
+@click.command("enumerate")
+@click.option("--N", "sizes", required=True, metavar="SIZES", help="Like 24, 8,12,16 or 8:40:4.")
+@click.option("--trials", type=int, required=True, help="The total wanted at each size.")
+@options.seed
+@click.option(
+    "--first-trial", type=int, default=0, show_default=True, help="Gives each shard its own trials."
+)
+@options.kappa
+@options.model
+@options.disorder
+@options.counts
+@options.threads
+@click.option(
+    "--out",
+    type=options.PATH,
+    metavar="FILE|-",
+    help="Save the trials. Those that the file already holds count towards the total.",
+)
+@click.option("--time-limit", metavar="TIME", help="Stop after this long, like 90s, 45m or 2h.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
+@options.output_format
+def command(sizes: str, out: Path | None, output_format: str, **settings: Any) -> None:  # noqa: ANN401
+    """Find M_N and the counts Z(M) of random instances.
+
+    Each trial adds random constraints one at a time. Z(M) is the number of x in {±1}^N that satisfy
+    the first M of them, and M_N is the last M with a solution.
+
+    \b
+    Examples:
+      capacity enumerate --N 24 --trials 1000
+      capacity enumerate --N 8:32:4 --trials 5000 --counts none --out run.csv
+    """
+    from capacity.campaigns.outcomes import Interrupted
+    from capacity.campaigns.running import run_campaign
+
+    from .campaign_summary import describe, next_steps, records
+
+    streaming = str(out) == "-"
+    # A batch system ends a job with SIGTERM, which deserves the same care as Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interruption = None
+    try:
+        with progress() as report:
+            target = sys.stdout.buffer if streaming else out
+            campaign = run_campaign(sizes, out=target, progress=report, **settings)
+    except Interrupted as error:
+        campaign, interruption = error.campaign, error
+
+    if streaming or output_format == "table":
+        click.echo(describe(campaign), err=streaming)
+    else:
+        print_records(records(campaign, histograms=output_format == "json"), output_format)
+    note(next_steps(campaign, out))
+    if interruption:
+        raise click.Abort

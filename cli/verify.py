@@ -1,0 +1,74 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from . import options
+from .output import note, print_csv, print_json
+from .progress import progress
+
+if TYPE_CHECKING:
+    from capacity.campaigns.verification import Verification
+
+MISMATCHES_SHOWN = 20
+
+
+def _what_it_proves(result: "Verification") -> str:
+    lines = [
+        f"Witnesses checked: {result.witnesses:,}. Each satisfies its first M_N rows, exactly.",
+        "That bounds each M_N only from below, and says nothing of the counts.",
+    ]
+    if result.recomputed:
+        lines += [
+            f"Trials solved again: {result.recomputed:,} (--sample-seed {result.sample_seed}).",
+            "Their M_N and counts agree with this install's engines.",
+        ]
+    else:
+        lines.append("To test those too, solve K trials again with --recompute K.")
+    return "\n".join(lines)
+
+
+@click.command("verify")
+@click.argument("files", nargs=-1, required=True, type=options.PATH)
+@click.option("--recompute", type=int, default=0, metavar="K", help="Solve K random trials again.")
+@click.option("--sample-seed", type=int, help="Picks those trials.  [default: random]")
+@options.threads
+@options.output_format
+def command(
+    files: tuple[Path, ...],
+    recompute: int,
+    sample_seed: int | None,
+    threads: int | None,
+    output_format: str,
+) -> int:
+    """Check stored trials against their regenerated matrices.
+
+    A witness that holds proves that M_N is at least the stored value. Solving a trial again also
+    tests that it is no greater, and the counts. Exits with 1 on any mismatch.
+
+    \b
+    Example:
+      capacity verify run.csv --recompute 100
+    """
+    from capacity.campaigns.verification import verify
+
+    with progress() as report:
+        result = verify(files, recompute, sample_seed=sample_seed, threads=threads, progress=report)
+    record = {"ok": result.ok, **asdict(result)}
+    if output_format == "json":
+        print_json(record)
+    elif output_format == "csv":
+        print_csv([{**record, "mismatches": len(result.mismatches)}])
+    elif result.ok:
+        click.echo(_what_it_proves(result))
+    else:
+        click.echo("\n".join(result.mismatches[:MISMATCHES_SHOWN]))
+    if not result.ok:
+        listed = output_format == "json" or (
+            output_format == "table" and len(result.mismatches) <= MISMATCHES_SHOWN
+        )
+        note(
+            f"Mismatches: {len(result.mismatches):,}." + " --format json lists all." * (not listed)
+        )
+    return 0 if result.ok else 1

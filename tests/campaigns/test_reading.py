@@ -1,0 +1,169 @@
+import csv
+import gzip
+import io
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import capacity
+from capacity.campaigns import reading
+from capacity.campaigns.frames import iter_counted
+
+FORMAT_1 = Path(__file__).with_name("format-1.csv")
+
+
+@pytest.fixture
+def mixed(run):
+    run(counts="none", trials=10)
+    run(first_trial=12, trials=20, counts=8)
+    run(seed=5)
+    return run(N=7, kappa=-0.5, disorder="rademacher", first_trial=10**12)
+
+
+def bars(table):
+    return {(row.N, row.M_N): row.trials for row in table.itertuples()}
+
+
+def test_format_1_still_opens_and_regenerates(tmp_path):
+    report = capacity.verify(FORMAT_1, recompute=100)
+    assert (report.mismatches, report.witnesses, report.recomputed) == ([], 15, 15)
+    histogram = FORMAT_1.with_name("format-1-histogram.csv")
+    capacity.merge(FORMAT_1, tmp_path / "again.csv", histogram=True)
+    assert (tmp_path / "again.csv").read_text() == histogram.read_text()
+    assert_frame_equal(capacity.read_histogram(histogram), capacity.read_histogram(FORMAT_1))
+
+
+@pytest.mark.parametrize("chunk", [1, 333, 1 << 21])
+def test_readers_agree_with_pandas(mixed, monkeypatch, chunk):
+    monkeypatch.setattr(reading, "CHUNK_BYTES", chunk)
+    table = pd.read_csv(mixed, dtype={"counts": str})
+    assert bars(capacity.read_histogram([mixed, table])) == dict(table.groupby(["N", "M_N"]).size())
+    expected = [
+        (row.seed, row.trial, M, int(Z))
+        for row in table.dropna().itertuples()
+        for M, Z in enumerate(row.counts.split(), start=int(row.counts_from))
+    ]
+    counts = capacity.read_counts(mixed)[["seed", "trial", "M", "Z"]]
+    assert list(counts.itertuples(index=False, name=None)) == expected
+    assert sum(len(trials) for trials, _ in iter_counted(mixed)) == 100
+    runs = capacity.describe_runs(mixed)[["seed", "first_trial", "trials", "counts_from"]]
+    assert runs.fillna(-1).to_numpy().tolist() == [
+        [0, 0, 10, -1],
+        [0, 12, 20, 8],
+        [5, 0, 40, 0],
+        [0, 10**12, 40, 0],
+    ]
+
+
+def resave(text, **options):
+    return pd.read_csv(io.StringIO(text), dtype={"counts": str}).to_csv(
+        **{"index": False} | options
+    )
+
+
+RESAVED = {
+    "windows": lambda text: "\ufeff" + text.replace("\n", "\r\n").rstrip(),
+    "german": lambda text: resave(text, sep=";", decimal=","),
+    "pandas": lambda text: resave(text, index=True),
+    "rounded": lambda text: resave(text, float_format="%.2f"),
+    "R": lambda text: resave(text, quoting=csv.QUOTE_NONNUMERIC, na_rep="NA"),
+    "titled": lambda text: "My run\n\n" + text.replace(",", "\t") + "\t\t\t\n",
+    "empty rows": lambda text: text.replace("\n", "\n,,,,,,,,,,,\n", 30),
+    "sorted": lambda text: (
+        pd.read_csv(io.StringIO(text), dtype=str).sort_values("witness").to_csv(index=False)
+    ),
+    "joined": lambda text: text + text,
+}
+
+
+@pytest.mark.parametrize("kind", RESAVED)
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_resaved_files_merge_to_the_original(mixed, kind, pack):
+    other, restored = mixed.with_name("other"), io.BytesIO()
+    other.write_bytes(pack(RESAVED[kind](mixed.read_text()).encode()))
+    capacity.merge(other, restored)
+    assert sorted(restored.getvalue().splitlines()) == sorted(mixed.read_bytes().splitlines())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "N,M_N\n8,7\n8,7\n12,10",
+        "N;M_N;trials\n8;7;1\n12;10;1\n8;7;1\n12;3;0",
+        "# n m_n\n8.0 7.0\n8.0 7.0\n1.2e1 10\n",
+        "trial,M_N,N,who\n0,7,8,me\n0,7,8,you\n0,10,12,me\n",
+    ],
+)
+def test_own_tables(tmp_path, text):
+    (path := tmp_path / "mine.csv").write_text(text)
+    table = capacity.read_histogram([path, path])
+    assert bars(table) == {(8, 7): 2, (12, 10): 1}
+    assert table.iloc[0, :3].tolist() == ["halfspace", "gaussian", "0"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("N,M_N\n8,7\n8,", "line 3"),
+        ("N,M_N\n8,7.5\n", "not a whole number"),
+        ("N,M_N\n0,7\n", "N must"),
+        ("N,M_N,trials\n8,7,-1\n", "trials must"),
+        ("N,M_N,count\n8,7,40\n", "name it trials"),
+        ("N,M\n8,7\n", "needs a header"),
+        ("N,M_N\n", "no trials"),
+        ("", "empty"),
+    ],
+)
+def test_unusable_tables(tmp_path, text, message):
+    (path := tmp_path / "mine.csv").write_text(text)
+    with pytest.raises(capacity.InputError, match=message):
+        capacity.read_histogram(path)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        {"format": 2},
+        {"model": "ising"},
+        {"seed": 2**32},
+        {"N": 10**30},
+        {"trial": "x"},
+        {"trial": 10**15},
+        {"M_N": 99},
+        {"capacity": 9.5},
+        {"witness": "uuud"},
+        {"witness": "uuuuuuux"},
+        {"counts_from": 1},
+        {"counts": lambda counts: counts + " 1"},
+        {"counts": lambda counts: counts + "000"},
+        {"counts": lambda counts: counts + ",1"},
+    ],
+    ids=lambda cells: next(iter(cells)),
+)
+def test_damage_is_reported_by_line(run, edit, monkeypatch, cells):
+    monkeypatch.setattr(reading, "CHUNK_BYTES", 500)
+    edit(path := run(), 31, **cells)
+    with pytest.raises(capacity.InputError, match=r"run\.csv, line 31\b"):
+        capacity.read_histogram(path)
+
+
+def test_a_growing_file_reads_the_same_twice(run):
+    with reading.open_sources(run()) as [source]:
+        first = [block.text() for block in source.records()]
+        run(trials=50)
+        assert [block.text() for block in source.records()] == first
+
+
+def test_counts_command(cli, mixed, run):
+    expected = capacity.read_counts(mixed).astype({"kappa": float})
+    done = cli("counts", "-", input=mixed.read_text()[:-2])
+    assert "cut short" in done.stderr
+    assert "10 trials have no counts" in done.stderr
+    whole_trials = expected[expected.trial != 10**12 + 39]
+    assert_frame_equal(pd.read_csv(io.StringIO(done.stdout)), whole_trials)
+    as_json = json.loads(cli("counts", mixed, "--format", "json").stdout)
+    assert_frame_equal(pd.DataFrame(as_json), expected)
+    assert "--counts all" in cli("counts", run("bare.csv", counts="none"), status=2).stderr

@@ -1,0 +1,86 @@
+import threading
+import time
+from dataclasses import replace
+
+import pytest
+
+import capacity
+from capacity.campaigns import workers
+from capacity.errors import Stopped
+
+
+@pytest.fixture
+def solve_batch():
+    return workers.solve_batch
+
+
+def test_a_stopped_run_holds_nothing_past_its_slow_trial(monkeypatch, solve_batch, run, results):
+    overtaken = threading.Event()
+
+    def stall_on_trial_1(job, trials, threads, control):
+        while 1 in trials:
+            time.sleep(0.01)
+            control.check()
+        batch = solve_batch(job, trials, threads, control)
+        if trials[0] > 1:
+            overtaken.set()
+        return batch
+
+    whole = results(run("whole.csv"))
+    monkeypatch.setattr(workers, "solve_batch", stall_on_trial_1)
+    assert results(run(threads=2, time_limit=0.5)) == whole[:2]
+    assert overtaken.is_set()
+    monkeypatch.undo()
+    assert results(run()) == whole
+
+
+@pytest.mark.parametrize(
+    ("N", "trials", "shares"), [(44, 2, [3, 3]), (44, 4, [1, 1, 1]), (8, 2, [1, 1])]
+)
+def test_few_slow_trials_share_the_threads(monkeypatch, solve_batch, N, trials, shares):
+    seen = []
+
+    def pretend(job, trials, threads, control):
+        seen.append(threads)
+        time.sleep(0.15)
+        return solve_batch(replace(job, N=8), trials)
+
+    monkeypatch.setattr(workers, "solve_batch", pretend)
+    assert capacity.run_campaign(N, trials, counts="all", threads=3).computed == trials
+    assert seen[: len(shares)] == shares
+
+
+def test_quick_trials_travel_in_large_batches(monkeypatch, solve_batch):
+    sizes = []
+
+    def watch(job, trials, threads, control):
+        sizes.append(len(trials))
+        return solve_batch(job, trials, threads, control)
+
+    monkeypatch.setattr(workers, "solve_batch", watch)
+    capacity.run_campaign(4, 50_000, threads=2)
+    assert sum(sizes) == 50_000
+    assert sizes[0] == 1
+    assert len(sizes) < 1000
+
+
+def test_a_failed_batch_ends_the_run(monkeypatch):
+    def fail(*arguments):
+        raise Stopped("no luck")
+
+    monkeypatch.setattr(workers, "solve_batch", fail)
+    with pytest.raises(Stopped, match="no luck"):
+        capacity.run_campaign(8, 100)
+
+
+def test_a_long_trial_reports_its_best_so_far():
+    class Seen(Exception):
+        pass
+
+    def report(fraction, text):
+        assert 0 <= fraction <= 1
+        if "trial 0 has M_N ≥" in text:
+            raise Seen
+
+    with pytest.raises(Seen):
+        capacity.run_campaign(44, 1, counts="all", time_limit=30, progress=report)
