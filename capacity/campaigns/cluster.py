@@ -17,8 +17,9 @@ CONNECT_SECONDS = 5
 FAREWELL_SECONDS = 0.3
 RECOUNT_SECONDS = 2.0
 
-# On a worker: the campaign that each running batch belongs to.
+# On a worker: the campaign that each running batch belongs to, and those that have stopped.
 _running: dict[Control, str] = {}
+_stopped: set[str] = set()
 
 
 def _stream_version() -> int:
@@ -40,6 +41,8 @@ def _solve_on_worker(task: Task, campaign: str, stream_version: int) -> Solved:
     _check_stream(get_worker().address, _stream_version(), stream_version)
     control = Control()
     _running[control] = campaign
+    if campaign in _stopped:
+        control.stop()
     try:
         return solve_task(task, control)
     finally:
@@ -48,6 +51,7 @@ def _solve_on_worker(task: Task, campaign: str, stream_version: int) -> Solved:
 
 def _stop_on_worker(campaign: str) -> None:
     """Dask can forget a running task, but not end it."""
+    _stopped.add(campaign)
     for control, owner in list(_running.items()):
         if owner == campaign:
             control.stop()

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 import capacity
-from capacity.campaigns import cluster
+from capacity.campaigns import cluster, scheduling
 
 distributed = pytest.importorskip("distributed")
 
@@ -35,7 +35,8 @@ def start_worker(spawn, address, tmp_path):
     return lambda *more: spawn("-m", "dask", "worker", address, *options, *more, **SILENT)
 
 
-def test_losing_a_worker_loses_nothing(address, client, start_worker, wait_for, run, results):
+def test_losing_a_worker_loses_nothing(address, client, start_worker, monkeypatch, run, results):
+    monkeypatch.setattr(scheduling, "TICK_SECONDS", 0.005)
     victim, _ = start_worker("--name", "victim"), start_worker()
     client.wait_for_workers(2, timeout=60)
     workers = client.scheduler_info()["workers"].items()
@@ -46,7 +47,7 @@ def test_losing_a_worker_loses_nothing(address, client, start_worker, wait_for, 
             victim.kill()
             victim.wait()
 
-    options = {"N": [8, 26], "trials": 1500, "kappa": "0.1"}
+    options = {"N": [8, 22], "trials": 2000, "kappa": "0.1"}
     remote = run("remote.csv", scheduler=address, progress=kill_when_busy, **options)
     assert victim.returncode == -9
     assert results(remote) == results(run(**options))
