@@ -75,7 +75,7 @@ def _cells(results: pd.DataFrame) -> str:
     return f"{shares} | {given['total'].median():.4f} | {len(results) - len(given)}"
 
 
-def main(repeats: int = 400) -> None:
+def main(repeats: int = 200) -> None:
     headings = (f"{design}: covered, % | total | refused" for design in DESIGNS)
     print(f"| true correction | {' | '.join(headings)} |")
     print("|---" * (1 + 3 * len(DESIGNS)) + "|")
