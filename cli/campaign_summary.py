@@ -10,7 +10,8 @@ import click
 from capacity.campaigns.outcomes import Campaign, SizeOutcome
 
 BAR_WIDTH = 40
-MOST_BARS = 24
+LINE_WIDTH = 80
+FEWEST_BARS, MOST_BARS = 6, 24
 LEVELS = " ▁▂▃▄▅▆▇█"
 FEW_TRIALS = 100
 
@@ -42,9 +43,9 @@ def _with_error(value: float, error: float) -> str:
     return f"{value:.{decimals}f} ± {error:.{decimals}f}"
 
 
-def _bins(histogram: Counter[int]) -> dict[str, int]:
+def _bins(histogram: Counter[int], most: int = MOST_BARS) -> dict[str, int]:
     low, high = min(histogram), max(histogram)
-    width = (high - low) // MOST_BARS + 1
+    width = (high - low) // most + 1
     heights = Counter[int]()
     for M_N, trials in histogram.items():
         heights[M_N - (M_N - low) % width] += trials
@@ -54,57 +55,65 @@ def _bins(histogram: Counter[int]) -> dict[str, int]:
     }
 
 
-def _sparkline(histogram: Counter[int]) -> str:
-    heights = _bins(histogram).values()
+def _sparkline(histogram: Counter[int], room: int) -> str:
+    low, high = f"{min(histogram)} ", f" {max(histogram)}"
+    most = min(max(room - len(low + high), FEWEST_BARS), MOST_BARS)
+    heights = _bins(histogram, most).values()
     bars = "".join(LEVELS[math.ceil(8 * height / max(heights))] for height in heights)
-    return f"{min(histogram)} {bars} {max(histogram)}"
+    return low + bars + high
 
 
 def _aligned(rows: list[list[str]]) -> list[str]:
-    """The first row is the heading. The last column, a chart, is ragged."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join([*map(str.rjust, row[:-1], widths), row[-1]]).rstrip() for row in rows]
-    return [click.style(lines[0], bold=True), *lines[1:]]
+    return ["  ".join(map(str.rjust, row, widths)) for row in rows]
 
 
-def _chart(histogram: Counter[int]) -> list[str]:
+def _table(lines: list[str], charts: list[str]) -> str:
+    """The first line is the heading, and each line has a chart beside it."""
+    heading, *rest = (
+        f"{line}  {chart}".rstrip() for line, chart in zip(lines, charts, strict=True)
+    )
+    return "\n".join([click.style(heading, bold=True), *rest])
+
+
+def _chart(histogram: Counter[int]) -> str:
     bins = _bins(histogram)
     scale = min(1, BAR_WIDTH / max(bins.values()))
-    bars = [
-        [M_N, f"{trials:,}", "█" * round(trials * scale) or "▏" * bool(trials)]
-        for M_N, trials in bins.items()
-    ]
-    return _aligned([["M_N", "trials", ""], *bars])
+    lines = _aligned([["M_N", "trials"], *([M_N, f"{trials:,}"] for M_N, trials in bins.items())])
+    bars = ["█" * round(trials * scale) or "▏" * bool(trials) for trials in bins.values()]
+    return _table(lines, ["", *bars])
 
 
-def _row(size: SizeOutcome, sparkline: bool) -> list[str]:
+def _row(size: SizeOutcome) -> list[str]:
     return [
         str(size.N),
         f"{size.trials:,}",
         _with_error(size.mean, size.stderr),
         _with_error(size.mean / size.N, size.stderr / size.N),
         {None: "none", 0: "all"}.get(size.counts_from, f"M ≥ {size.counts_from}"),
-        _sparkline(size.histogram) if sparkline else "",
     ]
+
+
+def _results(sizes: list[SizeOutcome]) -> str:
+    lines = _aligned([["N", "trials", "mean M_N", "capacity M_N/N", "counts"], *map(_row, sizes)])
+    if len(sizes) == 1:
+        return _table(lines, ["", ""]) + "\n\n" + _chart(sizes[0].histogram)
+    room = LINE_WIDTH - len(lines[0]) - 2
+    return _table(
+        lines, ["histogram of M_N", *(_sparkline(size.histogram, room) for size in sizes)]
+    )
 
 
 def describe(campaign: Campaign) -> str:
     sizes = [size for size in campaign.sizes if size.trials]
     if not sizes:
         return "No trial was finished."
-    several = len(sizes) > 1
     title = f"{campaign.experiment}, seed {campaign.seed}"
-    heading = ["N", "trials", "mean M_N", "capacity M_N/N", "counts", "histogram of M_N" * several]
-    return "\n".join(
-        [
-            title[0].upper() + title[1:],
-            "M_N is how many random constraints some x in {±1}^N can satisfy, taken in order.",
-            "Each M_N is exact; ± is the standard error of the mean over trials.",
-            "",
-            *_aligned([heading, *(_row(size, several) for size in sizes)]),
-            *([] if several else ["", *_chart(sizes[0].histogram)]),
-            "",
-        ]
+    return (
+        f"{title[0].upper()}{title[1:]}\n"
+        "M_N is how many random constraints some x in {±1}^N can satisfy, taken in order.\n"
+        "Each M_N is exact; ± is the standard error of the mean over trials.\n\n"
+        f"{_results(sizes)}\n"
     )
 
 

@@ -56,6 +56,12 @@ def test_summary_says_where_counts_were_taken(cli):
     assert "--out" in done.stderr
 
 
+def test_summary_fits_80_columns(cli):
+    lines = cli("enumerate", "--N", "8,16", "--trials", 20_000).stdout.splitlines()
+    assert sum("█" in line for line in lines) == 2
+    assert max(map(len, lines)) <= 80
+
+
 def test_a_run_and_its_resume_import_nothing_heavy(tmp_path):
     command = [sys.executable, "-X", "importtime", "-m", "capacity_cli", "enumerate", "--N", "8"]
     for trials in "12":
