@@ -29,6 +29,7 @@ Results: TypeAlias = "str | PathLike[str] | pd.DataFrame"
 Paths: TypeAlias = "Results | Iterable[Results]"
 
 CHUNK_BYTES = 1 << 21
+LINE_START = b"%d," % FORMAT
 
 log = logging.getLogger(__name__)
 
@@ -99,7 +100,8 @@ class Source:
             yield chunk[:end]
         self.whole_bytes = position
         # A power cut can leave zeros where the end of a file should be.
-        if tail[:1] in (b"%d" % FORMAT, b"\0") and b"\r" not in tail:
+        written = tail.partition(b"\0")[0]
+        if tail and LINE_START.startswith(written[: len(LINE_START)]) and b"\r" not in tail:
             log.warning("%s: the last line has no end and may be cut short; left out", self.name)
         elif tail.strip(b", \t"):
             raise InputError(f"{self.name} ends with text that is not a line of a trial file")

@@ -65,6 +65,14 @@ def test_cut_at_every_byte(run, counts):
         assert run(trials=3, kappa=-0.5, counts=counts).read_bytes() == whole
 
 
+@pytest.mark.parametrize("kept", [0, 1, 30])
+def test_zeros_left_by_a_power_cut_are_removed(run, kept):
+    whole = run("whole.csv").read_bytes()
+    path = run(trials=20)
+    path.write_bytes(whole[: size(path) + kept] + bytes(500))
+    assert run().read_bytes() == whole
+
+
 @pytest.mark.parametrize(("number", "N"), [(signal.SIGINT, "8,44"), (signal.SIGTERM, "20")])
 def test_interrupts_exit_130_within_a_second(spawn, wait_for, tmp_path, number, N):
     path, trials = tmp_path / "run.csv", 50 if "44" in N else 10**8
@@ -121,6 +129,7 @@ def test_a_second_writer_is_refused(spawn, wait_for, run, tmp_path):
         lambda text: b"N,M_N\n8,7\n",
         lambda text: text.replace(b",", b";"),
         lambda text: text + b"a note of mine",
+        lambda text: text + b"12 May: a note of mine",
         lambda text: text.replace(b",7,", b",7,,", 1)[:-3],
     ],
 )
