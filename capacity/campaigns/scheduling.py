@@ -26,6 +26,7 @@ Progress = Callable[[float, str], None]
 TICK_SECONDS = 0.1
 SLOW_TRIAL_SECONDS = 0.1
 GROWTH = 8
+LARGEST_BATCH = 20_000  # Batches that wait their turn must fit in memory, even from a cluster.
 # For each thread: batches under way, and batches that may wait behind a slow one.
 RUNNING_BATCHES = 2
 HELD_BATCHES = 32
@@ -48,7 +49,7 @@ class _Pace:
             return 1
         budget = batch_seconds * self.trials / self.seconds
         even_share = max(left / (RUNNING_BATCHES * threads), budget / 50)
-        return math.ceil(min(budget, even_share, GROWTH * self.trials))
+        return math.ceil(min(budget, even_share, GROWTH * self.trials, LARGEST_BATCH))
 
 
 class _Started(NamedTuple):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 import capacity
-from capacity.campaigns import workers
+from capacity.campaigns import scheduling, workers
 from capacity.errors import Stopped
 
 
@@ -58,9 +58,10 @@ def test_quick_trials_travel_in_large_batches(monkeypatch, solve_batch):
         return solve_batch(job, trials, threads, control)
 
     monkeypatch.setattr(workers, "solve_batch", watch)
+    monkeypatch.setattr(scheduling, "LARGEST_BATCH", 300)
     capacity.run_campaign(4, 50_000, threads=2)
     assert sum(sizes) == 50_000
-    assert sizes[0] == 1
+    assert (sizes[0], max(sizes)) == (1, 300)
     assert len(sizes) < 1000
 
 
