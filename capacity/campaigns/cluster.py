@@ -1,5 +1,6 @@
 """Batches solved on a Dask cluster, which runs a lost worker's share again by itself."""
 
+import logging
 import time
 import uuid
 from collections.abc import Iterator
@@ -60,8 +61,8 @@ def _stop_on_worker(campaign: str) -> None:
 def _cluster_error(error: BaseException) -> CapacityError:
     if isinstance(error, CapacityError):
         return error
-    cause = str(error).strip().partition("\n")[0]
-    return CapacityError(f"the cluster failed: {type(error).__name__}: {cause}")
+    cause = getattr(error, "reason", None) or f"{type(error).__name__}: {error}".splitlines()[0]
+    return CapacityError(f"the cluster failed: {cause}")
 
 
 class _Cluster:
@@ -122,17 +123,38 @@ class _Cluster:
         await self._client.run(_stop_on_worker, self._campaign, on_error="ignore")
 
 
-@contextmanager
-def cluster_workers(address: str) -> Iterator[Workers]:
+def _connect(address: str) -> Any:  # noqa: ANN401
     try:
-        from distributed import Client
+        from distributed import Client, Security
+        from distributed.comm.addressing import get_address_host_port
     except ImportError:
         raise InputError("a scheduler needs Dask: pip install 'ising-capacity[cluster]'") from None
+    # A Client that meets either of these two faults itself hangs on its way out.
+    if address.startswith("tls://") and not Security().tls_ca_file:  # type: ignore[no-untyped-call, attr-defined]
+        raise InputError(f"{address} needs certificates: set distributed.comm.tls in Dask's config")
     try:
-        client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+        get_address_host_port(address)
+    except ValueError:
+        raise InputError(
+            f"a scheduler's address must be like tcp://host:8786, not {address!r}"
+        ) from None
+    try:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+
+
+def _is_no_traceback(record: logging.LogRecord) -> bool:
+    return not record.exc_info
+
+
+@contextmanager
+def cluster_workers(address: str) -> Iterator[Workers]:
+    client = _connect(address)
     cluster = _Cluster(client)
+    # A lost scheduler reaches us as an error; the client would also log each retry's traceback.
+    client_log = logging.getLogger("distributed.client")
+    client_log.addFilter(_is_no_traceback)
     try:
         cluster.check_workers()
         yield cluster
@@ -140,3 +162,4 @@ def cluster_workers(address: str) -> Iterator[Workers]:
         cluster.abandon()
         with suppress(OSError):
             client.close(timeout=FAREWELL_SECONDS)
+        client_log.removeFilter(_is_no_traceback)

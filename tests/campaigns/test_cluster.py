@@ -16,9 +16,14 @@ SILENT = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
 @pytest.fixture
-def address(spawn, wait_for, tmp_path):
+def scheduler(spawn):
+    options = "--port", 0, "--scheduler-file", "scheduler.json"
+    return spawn("-m", "dask", "scheduler", *LOOPBACK, *options, **SILENT)
+
+
+@pytest.fixture
+def address(scheduler, wait_for, tmp_path):
     file = tmp_path / "scheduler.json"
-    spawn("-m", "dask", "scheduler", *LOOPBACK, "--port", 0, "--scheduler-file", file, **SILENT)
     wait_for(lambda: file.exists() and file.read_text().endswith("}"))
     return json.loads(file.read_text())["address"]
 
@@ -72,6 +77,28 @@ def test_another_stream_version_is_refused(address, start_worker, run, tmp_path)
             run(name, scheduler=address, progress=join_late, time_limit=60)
     assert (tmp_path / "joined-late.csv").read_text().count("\n") == 1
     assert not (tmp_path / "there-before.csv").exists()
+
+
+def test_a_lost_scheduler_is_one_line_and_the_file_resumes(
+    scheduler, address, start_worker, spawn, wait_for, run, results, tmp_path
+):
+    start_worker()
+    path, options = tmp_path / "run.csv", ("--N", 22, "--trials", 10**8, "--scheduler", address)
+    campaign = spawn("-m", "capacity_cli", "enumerate", *options, "--out", path)
+    wait_for(lambda: path.exists() and path.read_text().count("\n") > 1)
+    scheduler.kill()
+    _, notes = campaign.communicate(timeout=60)
+    assert campaign.returncode == 1
+    assert notes.splitlines()[-1].startswith("Error: the cluster failed")
+    assert "Traceback" not in notes
+    total = len(results(path)) + 10
+    assert results(run(N=22, trials=total)) == results(run("whole.csv", N=22, trials=total))
+
+
+@pytest.mark.parametrize("typed", ["", "127.0.0.1", "127.0.0.1:port", "tls://127.0.0.1:0"])
+def test_an_unusable_address_is_refused(run, typed):
+    with pytest.raises(capacity.InputError, match=r"must be like tcp://|needs certificates"):
+        run(scheduler=typed)
 
 
 def test_an_unreachable_scheduler_is_an_error(run, monkeypatch, tmp_path):
