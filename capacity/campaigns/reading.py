@@ -82,6 +82,8 @@ class Source:
                 odd_line = lines.unread.partition(b"\n")[0].rstrip(b",\r")
                 if odd_line.count(b",") >= len(TRIAL_COLUMNS) and b'"' not in odd_line:
                     raise DamagedRow(f"{self.name}, line {line}: there are too many columns")
+                if b"\0" in odd_line:
+                    raise DamagedRow(f"{self.name}, line {line}: part of it is zero bytes")
                 # The lenient reader takes over; blank lines keep its line numbers true.
                 read = [TRIAL_HEADER, b"\n" * (line - 2), lines.unread]
                 yield from _table_records(chain(read, chunks), self.name)

@@ -135,6 +135,7 @@ def test_unusable_tables(tmp_path, text, message):
         {"M_N": 99},
         {"capacity": 9.5},
         {"witness": "uuud"},
+        {"witness": "\0" * 8},
         {"witness": "uuuuuuux"},
         {"counts_from": 1},
         {"counts": lambda counts: counts + " 1"},
