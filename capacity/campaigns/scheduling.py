@@ -70,10 +70,12 @@ class _Schedule:
             self.totals[job] += len(trials)
         self.unstarted = sum(self.totals.values())
 
-    def _is_slow(self, job: Job) -> bool:
+    def _trial_seconds(self, job: Job) -> float:
         pace = self.paces[job]
-        seconds = pace.seconds / pace.trials if pace.trials else _rough_seconds(job)
-        return seconds > SLOW_TRIAL_SECONDS
+        return pace.seconds / pace.trials if pace.trials else _rough_seconds(job)
+
+    def _is_slow(self, job: Job) -> bool:
+        return self._trial_seconds(job) > SLOW_TRIAL_SECONDS
 
     def fill(self) -> None:
         threads = max(1, self.workers.threads())
@@ -122,8 +124,8 @@ class _Schedule:
         for task, control, future in self.started:
             if future in self.running and len(task.trials) == 1:
                 done[task.job] += control.fraction
-        cost = sum(_rough_seconds(job) * trials for job, trials in self.totals.items())
-        return sum(_rough_seconds(job) * trials for job, trials in done.items()) / cost, text
+        cost = sum(self._trial_seconds(job) * trials for job, trials in self.totals.items())
+        return sum(self._trial_seconds(job) * trials for job, trials in done.items()) / cost, text
 
 
 @contextmanager

@@ -65,6 +65,19 @@ def test_quick_trials_travel_in_large_batches(monkeypatch, solve_batch):
     assert len(sizes) < 1000
 
 
+def test_progress_weighs_sizes_by_their_measured_time(monkeypatch):
+    def solve_task(task, control):
+        seconds = len(task.trials) * {4: 9e-3, 5: 1e-3}[task.job.N]
+        return replace(real(task, control), seconds=seconds)
+
+    real, fractions = workers.solve_task, {}
+    monkeypatch.setattr(workers, "solve_task", solve_task)
+    monkeypatch.setattr(scheduling, "TICK_SECONDS", 0)
+    monkeypatch.setattr(scheduling, "RUNNING_BATCHES", 1)
+    capacity.run_campaign([4, 5], 100, threads=1, progress=lambda f, t: fractions.update({t: f}))
+    assert fractions["N = 5: 1 of 100 trials"] == pytest.approx(0.901, abs=0.002)
+
+
 def test_a_failed_batch_ends_the_run(monkeypatch):
     def fail(*arguments):
         raise Stopped("no luck")
