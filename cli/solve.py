@@ -44,13 +44,9 @@ def _print_result(result: Result, setting: str) -> None:
 @click.argument("file", type=click.Path(path_type=Path, allow_dash=True))
 @options.kappa
 @options.model
-@click.option(
-    "--labels",
-    type=click.Choice(["first", "last", "none"]),
-    help="The column of ±1 or 0/1 labels; each row is multiplied by its sign.",
-)
-@click.option("--header/--no-header", default=None, help="Whether the first row names the columns.")
-@click.option("--index/--no-index", default=None, help="Whether the first column names the rows.")
+@options.labels
+@options.header
+@options.index
 @options.counts
 @click.option(
     "--solutions",

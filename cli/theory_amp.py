@@ -100,13 +100,9 @@ def _print_run(run: AmpRun, exact: Bridge | None, output_format: str) -> None:
     "[default: 0.5 if adaptive and N < 1000, else 0]",
 )
 @click.option("--steps", type=int, default=2000, show_default=True, help="The most steps to take.")
-@click.option(
-    "--labels",
-    type=click.Choice(["first", "last", "none"]),
-    help="FILE's column of ±1 or 0/1 labels; each row is multiplied by its sign.",
-)
-@click.option("--header/--no-header", default=None, help="Whether the first row names the columns.")
-@click.option("--index/--no-index", default=None, help="Whether the first column names the rows.")
+@options.labels
+@options.header
+@options.index
 @options.threads
 @options.plot
 @options.output_format
