@@ -156,6 +156,13 @@ def _column_names(heading: Row, rows: list[Row], width: int) -> list[str]:
     return names if width <= len(names) <= len(rows[0].cells) else []
 
 
+def _note_empty(columns: list[int], note: Note) -> None:
+    if len(columns) == 1:
+        note(f"Column {columns[0] + 1} is empty in every row, so it is not read as a spin.")
+    else:
+        note(f"{len(columns)} columns are empty in every row, so they are not read as spins.")
+
+
 def _check_commas(table: Table, layout: Layout) -> None:
     """Decimal commas between commas turn 1,05 into two whole numbers, betrayed by the zero."""
     if table.separator != "," or any("." in cell for row in layout.rows for cell in row.cells):
@@ -188,10 +195,14 @@ def find_layout(table: Table, header: bool | None, index: bool | None, note: Not
 
     width = width or _width(rows[0])
     names = _column_names(headings[-1], rows, width) if headings else []
+    padded_width = min(len(row.cells) for row in rows)
     rows = [table.fit(row, len(names) or width) for row in rows]
     # A table may start some columns into a sheet.
     left = min(next(at for at, cell in enumerate(row.cells) if cell) for row in rows)
     layout = Layout(rows, [*range(0 if any(names[:left]) else left, len(rows[0].cells))], names)
+    # A column whose values were lost looks just like a margin, or a separator that ends each line.
+    if empty := sorted(set(range(padded_width)) - set(layout.columns)):
+        _note_empty(empty, note)
     _drop_names(table, layout, index, note)
     _check_commas(table, layout)
     return layout

@@ -90,6 +90,22 @@ def test_whatever_is_passed_over_is_noted(read):
     assert [note.split(" is ")[0] for note in notes] == ["Line 1", "Line 2", "Column 1"]
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ("", "", []),
+        ("", ",", ["Column 5 is"]),
+        (",", "", ["Column 1 is"]),
+        (",", ",,", ["3 columns are"]),
+    ],
+)
+def test_an_empty_column_at_either_side_is_noted(read, before, after, expected):
+    notes = []
+    text = "".join(f"{before}{line}{after}\n" for line in CLEAN.splitlines())
+    assert read(text, note=notes.append) == G.tolist()
+    assert [note.split(" empty in every row")[0] for note in notes] == expected
+
+
 @pytest.mark.parametrize("matrix", [G, SIGNS], ids=["decimals", "signs"])
 @pytest.mark.parametrize("columns", [range(4), range(1, 5), [2, 3, 5, 8]])
 def test_column_numbers_must_be_settled(read, matrix, columns):
