@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 COMPILED := $(wildcard capacity/*.pyx capacity/*.pxd capacity/*/*.pyx capacity/*/*.pxd capacity/simd/*.h)
 
+# cython-lint looks for pycodestyle on the path.
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
 .PHONY: run test lint install dev clean
 
 run: install

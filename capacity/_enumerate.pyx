@@ -109,7 +109,7 @@ cdef class Enumerator(Engine):
         self.tables_begun, self.ordered = 0, False
         return Engine.restart(self)
 
-    cdef int solve(self, Py_ssize_t counts_from) except -1 nogil:
+    cdef int solve(self) except -1 nogil:
         cdef int64_t number
         for number in range(<int64_t>1 << self.outer):
             self.count_block(number)

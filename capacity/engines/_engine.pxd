@@ -8,8 +8,12 @@ cdef class Control:
     cdef readonly bint stopped
     cdef Py_ssize_t shared_best
     cdef readonly double fraction
+    cdef Py_ssize_t ceiling
+    cdef object find_ceiling
+    cdef double patience
 
     cdef Py_ssize_t read_best(self) noexcept nogil
+    cdef Py_ssize_t read_ceiling(self) noexcept nogil
     cdef void forget(self) noexcept nogil
 
 
@@ -19,6 +23,7 @@ cdef class Engine:
     cdef int kernel
     cdef int N
     cdef int64_t work
+    cdef public double allowance
 
     cdef readonly Py_ssize_t best
     cdef int8_t[MAX_N] best_x
@@ -27,12 +32,14 @@ cdef class Engine:
 
     cdef Py_ssize_t collect_at
     cdef bint keep
+    cdef int64_t most_collected
     cdef readonly int64_t collected
     cdef int64_t[MAX_N] sums
     cdef Buffer kept
 
     cdef int restart(self) except -1 nogil
-    cdef int solve(self, Py_ssize_t counts_from) except -1 nogil
+    cdef int solve(self) except -1 nogil
+    cdef int check(self) except -1 with gil
     cdef int spend(self, int64_t work) except -1 nogil
     cdef void improve(self, Py_ssize_t M, const int8_t* x) noexcept nogil
     cdef int add_count(self, Py_ssize_t M, int64_t solutions) except -1 nogil

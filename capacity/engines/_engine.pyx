@@ -3,6 +3,9 @@
 import numpy as np
 
 from cpython.exc cimport PyErr_CheckSignals
+from cpython.pyport cimport PY_SSIZE_T_MAX
+from libc.math cimport INFINITY
+from libc.stdint cimport INT64_MAX
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
@@ -21,6 +24,14 @@ cdef extern from * nogil:
 cdef int64_t WORK_BETWEEN_CHECKS = 20_000_000
 
 
+class AllowanceSpent(Exception):
+    """The engine has done the work that it was allowed, so another should take over."""
+
+
+class TooManySolutions(Exception):
+    """More solutions were found than may be collected."""
+
+
 def supported_kernels():
     """The kernels that this processor can run, slowest first, by name."""
     return {KERNELS[k].name.decode(): k for k in range(KERNEL_COUNT) if kernel_runs_here(k)}
@@ -28,6 +39,9 @@ def supported_kernels():
 
 cdef class Control:
     """Lets another thread watch a solve and stop it. The solve's own threads share `best`."""
+
+    def __cinit__(self):
+        self.ceiling = PY_SSIZE_T_MAX
 
     def stop(self):
         self.stopped = True
@@ -46,6 +60,19 @@ cdef class Control:
     cdef Py_ssize_t read_best(self) noexcept nogil:
         return load_size(&self.shared_best, __ATOMIC_RELAXED)
 
+    cdef Py_ssize_t read_ceiling(self) noexcept nogil:
+        return load_size(&self.ceiling, __ATOMIC_RELAXED)
+
+    def when_stalled(self, double seconds, find_ceiling):
+        """After so much work, ask once for a number of rows that M_N cannot exceed."""
+        self.patience, self.find_ceiling = seconds * 1e9, find_ceiling
+
+    def charge(self, double work):
+        self.patience -= work
+        if self.patience < 0 and self.find_ceiling is not None:
+            find_ceiling, self.find_ceiling = self.find_ceiling, None
+            store_size(&self.ceiling, find_ceiling(), __ATOMIC_RELAXED)
+
     cdef void forget(self) noexcept nogil:
         store_size(&self.shared_best, 0, __ATOMIC_RELAXED)
         self.fraction = 0
@@ -55,12 +82,6 @@ cdef class Control:
         self.forget()
 
 
-cdef int check_for_stop(Control control) except -1 with gil:
-    PyErr_CheckSignals()
-    control.check()
-    return 0
-
-
 cdef class Engine:
     """One thread's worker on one instance."""
 
@@ -68,7 +89,7 @@ cdef class Engine:
         if not 1 <= rows.N <= MAX_N:
             raise ValueError(f"the engines take N from 1 to {MAX_N}")
         self.rows, self.N, self.kernel, self.control = rows, rows.N, kernel, control
-        self.collect_at = -1
+        self.collect_at, self.most_collected, self.allowance = -1, INT64_MAX, INFINITY
         self.restart()
 
     def __dealloc__(self):
@@ -81,17 +102,28 @@ cdef class Engine:
         memset(self.best_x, 1, self.N)
         return 0
 
-    cdef int solve(self, Py_ssize_t counts_from) except -1 nogil:
-        """Find M_N, and Z(M) for M ≥ counts_from unless that is negative, over the whole cube."""
+    cdef int solve(self) except -1 nogil:
+        """Find M_N over the whole cube."""
         with gil:
             raise NotImplementedError
 
+    cdef int check(self) except -1 with gil:
+        PyErr_CheckSignals()
+        self.control.check()
+        self.control.charge(self.work)
+        self.allowance -= self.work
+        self.work = 0
+        if self.collected > self.most_collected:
+            raise TooManySolutions
+        if self.allowance < 0:
+            raise AllowanceSpent
+        return 0
+
     cdef int spend(self, int64_t work) except -1 nogil:
-        """Now and then, look for Ctrl-C or a request to stop."""
+        """Now and then, look for Ctrl-C, a request to stop, or a limit passed."""
         self.work += work
         if self.work >= WORK_BETWEEN_CHECKS:
-            self.work = 0
-            check_for_stop(self.control)
+            self.check()
         return 0
 
     cdef void improve(self, Py_ssize_t M, const int8_t* x) noexcept nogil:
@@ -120,13 +152,13 @@ cdef class Engine:
         self.collected += 1
         return self.spend(self.N)
 
-    def collect_solutions(self, Py_ssize_t rows, bint keep):
+    def collect_solutions(self, Py_ssize_t rows, bint keep, int64_t most):
         """From now on sum the solutions of the first `rows` rows, and keep them if asked."""
-        self.collect_at, self.keep = rows, keep
+        self.collect_at, self.keep, self.most_collected = rows, keep, most
 
-    def solve_whole(self, Py_ssize_t counts_from):
-        with nogil:
-            self.solve(counts_from)
+    def abandon(self):
+        """From another thread: end the current work at its next check."""
+        self.allowance = -INFINITY
 
     @property
     def witness(self):

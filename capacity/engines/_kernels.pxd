@@ -32,17 +32,17 @@ cdef extern from "kernels.h" nogil:
     ctypedef struct Relaxation:
         int16_t[1][MAX_FREE][2] by_rows
         int16_t[1][MAX_CONSTRAINTS][2] by_columns
-        int32_t pairs, looseness
+        int32_t pairs
         int16_t most_lambda
 
     ctypedef struct PairStep:
-        int16_t[2] column, reach, gain, lift, kick
+        int16_t[2] column, gain, lift, kick
 
     ctypedef struct Level:
         uint32_t[1][NODE_ROOM] nodes
         PairStep* steps
-        int32_t size, free
-        int16_t decay, keep, pull
+        int32_t size, free, looseness
+        int16_t keep, pull
         int16_t[2] last_weights
 
     ctypedef struct Kernel:

@@ -12,11 +12,14 @@ cdef enum:
 cdef class Rows:
     cdef readonly int N
     cdef int limbs
-    cdef int sides  # constraints a row: the symmetric model has a·x ≥ b and −a·x ≥ b
+    cdef readonly int sides  # constraints a row: the symmetric model has a·x ≥ b and −a·x ≥ b
     cdef readonly Py_ssize_t total  # rows
 
     cdef const int64_t* digits(self, Py_ssize_t row) except NULL nogil
     cdef int satisfies(self, Py_ssize_t row, int sign, const int8_t* x) except -1 nogil
+    cdef double halvings(self, Py_ssize_t row) except -1 nogil
+    cdef Py_ssize_t rows_to_halve(self, double times, Py_ssize_t most) except -1 nogil
+    cdef int involves(self, int spin) except -1 nogil
     cdef Py_ssize_t depth(self, const int8_t* x) except -1 nogil
 
 

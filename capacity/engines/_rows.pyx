@@ -4,6 +4,7 @@ Both engines leave every doubtful case to `Rows.satisfies`. digits.py describes 
 """
 
 from cpython.pyport cimport PY_SSIZE_T_MAX
+from libc.math cimport erfc, log2, sqrt
 from libc.stdlib cimport free
 
 from capacity.engines._memory cimport reserve
@@ -30,6 +31,41 @@ cdef class Rows:
             # The carry rounds down, and what it drops cannot change the sign.
             surplus = (surplus >> DIGIT_BITS) + sign * field - limb[self.N]
         return surplus >= 0
+
+    cdef double halvings(self, Py_ssize_t row) except -1 nogil:
+        """About how many times the row halves the number of solutions, were a·x Gaussian."""
+        cdef const int64_t* a = self.digits(row)
+        cdef double square = 1e-9, passing
+        cdef int j
+        for j in range(self.N):
+            square += <double>a[j] * a[j]
+        passing = erfc((a[self.N] - 0.5) / sqrt(2 * square)) / 2
+        return -log2(max(1e-300, passing if self.sides == 1 else 2 * passing - 1))
+
+    cdef Py_ssize_t rows_to_halve(self, double times, Py_ssize_t most) except -1 nogil:
+        """About how many leading rows, up to `most`, halve the number of solutions so often."""
+        cdef Py_ssize_t rows = 0
+        while rows < min(self.total, most) and times > 0:
+            times -= self.halvings(rows)
+            rows += 1
+        return rows
+
+    def load(self, Py_ssize_t most_rows):
+        """About how many rows halve the number of solutions."""
+        return self.rows_to_halve(self.N, most_rows) / <double>self.N
+
+    def expected_halvings(self, Py_ssize_t rows):
+        """Were the first rows independent, about 2^(N − this) solutions would be left."""
+        return sum([self.halvings(row) for row in range(rows)])
+
+    cdef int involves(self, int spin) except -1 nogil:
+        cdef Py_ssize_t row
+        cdef int limb
+        for row in range(self.total):
+            for limb in range(self.limbs):
+                if self.digits(row)[limb * (self.N + 1) + spin]:
+                    return True
+        return False
 
     cdef Py_ssize_t depth(self, const int8_t* x) except -1 nogil:
         """How many leading rows x satisfies."""

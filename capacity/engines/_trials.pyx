@@ -27,7 +27,7 @@ def solve_trials(Engine engine, const int64_t[::1] trials, Py_ssize_t counts_fro
                 rows.select(trials[index])
                 engine.control.forget()
                 engine.restart()
-                engine.solve(counts_from)
+                engine.solve()
                 M_N[index] = engine.best
                 memcpy(&x[index, 0], engine.best_x, rows.N)
                 if 0 <= counts_from <= engine.best:

@@ -15,9 +15,9 @@ MAX_AUTO_COUNTING_N = 28
 MAX_THREADS = 1024
 # A trial's rows are drawn without end, so this bounds only what is expected, never a result.
 MAX_EXPECTED_ROWS = 100_000
-MAX_EXPECTED_COUNT = 10**6
+MAX_EXPECTED_YEARS = 100
 MAX_LISTED_SOLUTIONS = 10**7
-MAX_SUMMED_SOLUTIONS = 10**9
+MAX_COUNTED_SOLUTIONS = 10**9
 
 
 def check_size(N: int) -> None:

@@ -1,22 +1,27 @@
 """Exact answers for one matrix."""
 
 from dataclasses import dataclass
+from decimal import Decimal
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from capacity.engines._engine import Engine, TooManySolutions
 from capacity.engines._rows import MatrixRows
 from capacity.engines.digits import to_digits
 from capacity.engines.limits import (
+    MAX_COUNTED_SOLUTIONS,
+    MAX_COUNTING_N,
     MAX_LISTED_SOLUTIONS,
-    MAX_SUMMED_SOLUTIONS,
     Counts,
     check_size,
     resolve_counts,
     resolve_threads,
 )
-from capacity.engines.problem import Problem
-from capacity.engines.team import Progress
+from capacity.engines.problem import Collection, Problem
+from capacity.engines.team import Progress, Team
+from capacity.engines.ties import tie_ceiling
 from capacity.errors import InputError
 from capacity.model.experiment import Kappa, parse_kappa, parse_model
 from capacity.model.instances import check_whole
@@ -47,13 +52,32 @@ class Barycentre:
     mean: NDArray[np.float64]
 
 
-def _problem(
-    G: Patterns, kappa: Kappa, model: str, threads: int | None, progress: Progress | None
+def matrix_problem(
+    G: Patterns,
+    kappa: Kappa,
+    model: str,
+    threads: int | None = 1,
+    progress: Progress | None = None,
+    rows: int | None = None,
 ) -> Problem:
-    check_size(G.shape[1])
-    threads = resolve_threads(threads)
-    digits = to_digits(G, parse_kappa(kappa), parse_model(model))
-    return Problem(G.shape[1], lambda: MatrixRows(digits, model == "symmetric"), threads, progress)
+    N = G.shape[1]
+    check_size(N)
+    threads, margin, kind = resolve_threads(threads), parse_kappa(kappa), parse_model(model)
+    G = G[:rows]
+    if not len(G):  # 0 ≥ 0 stands in for no rows at all
+        G, margin = np.zeros((1, N)), Decimal(0)
+    new_rows = partial(MatrixRows, to_digits(G, margin, kind), kind == "symmetric")
+    return Problem(new_rows, threads, progress, find_ceiling=partial(tie_ceiling, G, margin, kind))
+
+
+def _gather(problem: Problem, rows: int, collection: Collection, verb: str) -> Team[Engine]:
+    try:
+        return problem.count(problem.rows.total, collection)
+    except TooManySolutions:
+        raise InputError(
+            f"the first {rows} rows leave too many solutions to {verb}: the limit is "
+            f"{collection.most:,}; take more rows"
+        ) from None
 
 
 def solve(
@@ -64,11 +88,23 @@ def solve(
     threads: int | None = 1,
     progress: Progress | None = None,
 ) -> Result:
+    """M_N, a witness and the counts of the matrix G, which has one constraint a row.
+
+    `counts` is "all", "none", the first M to count, or "auto" (all up to N = 28). `threads=None`
+    takes every allowed core. `progress(fraction, text)` is called now and then.
+    """
     G = as_patterns(G)
     rows, N = G.shape
-    problem = _problem(G, kappa, model, threads, progress)
+    problem = matrix_problem(G, kappa, model, threads, progress)
     first = resolve_counts(counts, N)
-    team = problem.enumerate()
+    try:
+        team = problem.solve(first, Collection(MAX_COUNTED_SOLUTIONS))
+    except TooManySolutions:
+        raise InputError(
+            f"above N = {MAX_COUNTING_N} solutions are counted one by one, up to "
+            f"{MAX_COUNTED_SOLUTIONS:,}, and the first {first} rows leave too many; "
+            f"count from more rows"
+        ) from None
     found = [] if first is None else team.counts[first:]
     return Result(N, rows, team.best, team.best == rows, team.witness, first, found)
 
@@ -81,25 +117,32 @@ def solutions(
     threads: int | None = 1,
     progress: Progress | None = None,
 ) -> NDArray[np.int8]:
+    """Every solution of G's first `rows` rows, by default M_N; one a row, in sorted order."""
     G = as_patterns(G)
-    problem = _problem(G, kappa, model, threads, progress)
-    team = problem.enumerate()
     if rows is None:
-        rows = team.best
+        rows = solve(G, kappa, model, "none", threads, progress).M_N
     check_whole("rows", rows, 0, len(G))
-    if sum(team.counts[rows : rows + 1]) > MAX_LISTED_SOLUTIONS:
-        raise InputError(f"the first {rows} rows have over {MAX_LISTED_SOLUTIONS:,} solutions")
-    found = np.concatenate([e.solutions for e in problem.enumerate(rows, True).engines])
-    return found[np.lexsort(found.T[::-1])]
+    problem = matrix_problem(G, kappa, model, threads, progress, rows)
+    team = _gather(problem, rows, Collection(MAX_LISTED_SOLUTIONS, keep=True), "list")
+    found = np.concatenate([engine.solutions for engine in team.engines])
+    return found[np.lexsort(np.packbits(found > 0, axis=1).T[::-1])]
 
 
 def barycentre(
-    G: MatrixLike, kappa: Kappa = 0.0, model: str = "halfspace", threads: int | None = 1
+    G: MatrixLike,
+    kappa: Kappa = 0.0,
+    model: str = "halfspace",
+    threads: int | None = 1,
+    progress: Progress | None = None,
 ) -> Barycentre:
+    """The mean of the solutions of all G's rows. They are summed as found, not stored."""
     G = as_patterns(G)
-    problem = _problem(G, kappa, model, threads, None)
-    Z = sum(problem.enumerate().counts[len(G) :])
-    if not 0 < Z <= MAX_SUMMED_SOLUTIONS:
-        raise InputError(f"the matrix has {Z} solutions")
-    engines = problem.enumerate(len(G)).engines
-    return Barycentre(Z, np.sum([e.spin_sums for e in engines], axis=0) / Z)
+    problem = matrix_problem(G, kappa, model, threads, progress)
+    team = _gather(problem, len(G), Collection(MAX_COUNTED_SOLUTIONS), "average")
+    if not team.collected:
+        raise InputError(
+            f"no x satisfies all {len(G)} rows, so there is no barycentre; "
+            f"M_N is {problem.find_capacity().best}"
+        )
+    sums = np.sum([engine.spin_sums for engine in team.engines], axis=0)
+    return Barycentre(team.collected, sums / team.collected)

@@ -36,4 +36,4 @@ def instance(
     check_whole(f"rows (at N = {N})", rows, 1, MAX_ENTRIES // N)
     entries = np.empty((rows, N), dtype=np.int64)
     draw_rows(entries, seed, trial, parse_disorder(disorder) == "rademacher")
-    return entries * 2.0**-GRID_BITS
+    return entries.astype(np.float64) * 2.0**-GRID_BITS

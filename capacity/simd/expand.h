@@ -109,7 +109,7 @@ INLINE void NAME(row_sums)(
 INLINE void NAME(column_sums)(
     const Relaxation *q, Shorts lambda[][2], int first, const int width, Shorts c[][2], Lanes *norm
 ) {
-    Lanes sums[2][6] = {0};
+    Lanes sums[2][4] = {0};
     for (int pair = 0; pair < q->pairs; pair++)
         UNROLL for (int j = 0; j < width; j++)
             UNROLL for (int up = 0; up < 2; up++)
@@ -122,11 +122,11 @@ INLINE void NAME(column_sums)(
 }
 
 /* Takes the last vector of nodes from `parents`, sets their next spin both ways, and appends to
- * `children` those that neither lambda nor a single row refutes. */
+ * `children` those that their lambda does not refute. */
 static TARGET void NAME(expand)(const Relaxation *q, Level *parents, Level *children) {
     const int count = parents->size < LANES ? parents->size : LANES;
     const int pairs = q->pairs, spin = parents->free - 1, spin_pairs = spin / 2 + 1;
-    const int y_field = SPIN_FIELDS + 2 * pairs;
+    const int row_field = SPIN_FIELDS + spin_pairs, child_row_field = SPIN_FIELDS + (spin + 1) / 2;
     const Shorts zero = {0};
     Shorts y[MAX_FREE / 2], c[MAX_FREE / 2][2];
     Shorts pushed[MAX_CONSTRAINTS / 2], h[MAX_CONSTRAINTS / 2][2], lambda[MAX_CONSTRAINTS / 2][2];
@@ -134,27 +134,25 @@ static TARGET void NAME(expand)(const Relaxation *q, Level *parents, Level *chil
     const uint32_t *from = parents->nodes[0] + parents->size;
 
     /* The two children differ in one column, so they share the product q y. */
-    for (int pair = 0; pair < spin_pairs; pair++) y[pair] = load(from, y_field + pair);
+    for (int pair = 0; pair < spin_pairs; pair++) y[pair] = load(from, SPIN_FIELDS + pair);
     y[spin / 2] = scale(y[spin / 2], both(parents->last_weights));
     int first = 0;
     for (; first + 8 <= 2 * pairs; first += 8) NAME(row_sums)(q, y, spin_pairs, first, 8, pushed);
     if (first < 2 * pairs) NAME(row_sums)(q, y, spin_pairs, first, 4, pushed);
 
     Lanes value[2] = {0}, norm[2] = {0};
-    Shorts hopeless[2] = {0};
-    const Shorts decay = zero + parents->decay, most_lambda = zero + q->most_lambda;
+    const Shorts most_lambda = zero + q->most_lambda;
     for (int pair = 0; pair < pairs; pair++) {
         const PairStep *step = parents->steps + pair;
-        Shorts parent_h = load(from, SPIN_FIELDS + 2 * pair);
+        Shorts parent_h = load(from, row_field + 2 * pair);
         Shorts drift = plus(
-            plus(scale(load(from, SPIN_FIELDS + 2 * pair + 1), decay), both(step->lift)),
+            plus(load(from, row_field + 2 * pair + 1), both(step->lift)),
             scale(plus(parent_h, pushed[pair]), both(step->gain)));
         UNROLL for (int up = 0; up < 2; up++) {
             Shorts column = both(step->column), kick = both(step->kick);
             Shorts child_h = h[pair][up] = plus(parent_h, up ? column : -column);
             lambda[pair][up] = clamp(plus(drift, up ? kick : -kick), zero, most_lambda);
             value[up] = dot(value[up], lambda[pair][up], child_h);
-            hopeless[up] |= plus(child_h, both(step->reach));
         }
     }
 
@@ -164,25 +162,24 @@ static TARGET void NAME(expand)(const Relaxation *q, Level *parents, Level *chil
     if (spin - first == 1) NAME(column_sums)(q, lambda, first, 1, c, norm);
 
     const Shorts keep = zero + parents->keep, pull = zero + parents->pull;
-    const Shorts most_y = zero + (1 << Y_BITS), least_y = zero - (1 << Y_BITS);
+    const Shorts most_y = zero + (1 << Y_BITS), least_y = -most_y;
     for (int up = 0; up < 2; up++) {
-        Lanes bound = value[up] + norm[up] - (norm[up] >> 6) * q->looseness, survivors;
-        Lanes verdict = bound | (Lanes)hopeless[up] | (Lanes)hopeless[up] << 16;
+        Lanes bound = value[up] + norm[up] - (norm[up] >> 8) * parents->looseness, survivors;
         uint32_t *to = children->nodes[0] + children->size;
-        int kept = NAME(survivors)(verdict, count, &survivors);
+        int kept = NAME(survivors)(bound, count, &survivors);
         children->size += kept;
         for (int field = 0; field < SPIN_FIELDS; field++) {
             uint32_t bit = field == spin / 32 ? (uint32_t)up << spin % 32 : 0;
             append(to, field, (Shorts)((Lanes)load(from, field) | bit), survivors);
         }
         for (int pair = 0; pair < pairs; pair++) {
-            append(to, SPIN_FIELDS + 2 * pair, h[pair][up], survivors);
-            append(to, SPIN_FIELDS + 2 * pair + 1, lambda[pair][up], survivors);
+            append(to, child_row_field + 2 * pair, h[pair][up], survivors);
+            append(to, child_row_field + 2 * pair + 1, lambda[pair][up], survivors);
         }
         for (int pair = 0; pair < (spin + 1) / 2; pair++) {
             Shorts pulled = scale(c[pair][up], pull);
             Shorts next = plus(plus(scale(y[pair], keep), pulled), pulled);
-            append(to, y_field + pair, clamp(next, least_y, most_y), survivors);
+            append(to, SPIN_FIELDS + pair, clamp(next, least_y, most_y), survivors);
         }
     }
 }

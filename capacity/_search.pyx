@@ -1,0 +1,203 @@
+"""Branch and bound: M_N without visiting the cube.
+
+The search looks for an x that satisfies one row more than the best so far. With some spins fixed,
+the constraints read h + B x ≥ 0 on the rest, and for any λ ≥ 0
+
+    λ·h + ‖Bᵀλ‖₁ < 0
+
+proves that no solution lies below. A better x only adds rows, so nothing pruned comes back and
+one pass is a proof. Cheap *guessing* passes come first: they shrink the norm by a `looseness`, so
+they may miss solutions, but what they find makes the proof's tree small.
+
+This module splits the cube into subcubes and judges leaves exactly. engines/_subcube.pyx orders
+a subcube's spins, and engines/_frontier.pyx sweeps it. docs/algorithms.md has the full account.
+"""
+
+cimport cython
+from libc.stdint cimport int8_t, int64_t
+from libc.string cimport memcpy
+
+from capacity.engines._engine cimport Engine
+from capacity.engines._frontier cimport Frontier, looseness_at
+from capacity.engines._kernels cimport MAX_CONSTRAINTS
+from capacity.engines._rows cimport MAX_N
+from capacity.engines._subcube cimport Subcube
+
+# Below this N one guessing pass is enough, and the cube is swept whole.
+cdef int LARGE_N = 45
+# The first guess aims at this share of the annealed bound on M_N.
+cdef double FIRST_AIM = 0.8
+# A matrix with a planted solution is tried at aims down to this share, where trees are small.
+cdef double PLANTED_AIM = 1.4
+cdef int FLOOD = 4096, FEW_SPINS = 14
+
+
+@cython.final
+cdef class Search(Engine):
+    cdef Subcube subcube
+    cdef Frontier frontier
+    cdef readonly int swept_spins  # a subcube with more free spins than this is split
+    cdef readonly double second_looseness  # of the guessing pass after `guess`; 0 if none pays
+    cdef bint mirrored  # x and −x are solutions together, so half the cube serves
+    cdef int8_t[MAX_N] root  # the whole cube, but for spins that no row involves
+    cdef double looseness
+    cdef Py_ssize_t aim  # no fewer rows than this are sought
+    cdef bint counting  # seek every solution of `aim` rows, not one better solution
+
+    def __init__(self, rows, kernel, control):
+        super().__init__(rows, kernel, control)
+        self.subcube = Subcube(rows)
+        self.frontier = Frontier(self.subcube, kernel)
+        self.mirrored = self.rows.sides == 2 and self.N > 1
+        # Splitting lets each part order its own spins, but small parts leave lanes idle.
+        self.swept_spins = min(self.N - self.mirrored, LARGE_N + max(0, self.N - LARGE_N) // 3)
+        self.second_looseness = 9.5 / self.N if self.N >= LARGE_N else 0
+
+    @property
+    def nodes(self):
+        """How many nodes have been bounded, in all passes."""
+        return self.frontier.nodes
+
+    def fix_idle_spins(self):
+        """A spin whose column is zero only doubles each solution. Not for counting."""
+        cdef int spin
+        for spin in range(1, self.N):
+            self.root[spin] = not self.rows.involves(spin)
+
+    def guess(self, bint planted):
+        with nogil:
+            if planted and self.N >= LARGE_N:
+                self.seek_planted()
+            self.first_guess()
+
+    def split(self, int spins, Py_ssize_t rows):
+        """Subcubes that hold every solution of so many rows, likeliest first.
+
+        Each is one byte a spin, with 0 for free.
+        """
+        cdef int depth, spin, lean
+        cdef list parts, finer = [(<char*>self.root)[: self.N]]
+        if rows > self.most_rows():
+            return []
+        for depth in range(min(spins, finer[0].count(0) - 1)):
+            parts, finer = finer, []
+            for part in parts:
+                memcpy(self.subcube.x, <const char*>part, self.N)
+                self.spend(10 * self.N * rows)
+                if not self.subcube.survey(rows, 0):
+                    continue
+                spin = self.subcube.spins[self.subcube.free - 1]
+                lean = -1 if self.subcube.y[self.subcube.free - 1] < 0 else 1
+                for value in [lean] if self.mirrored and depth == 0 else [lean, -lean]:
+                    self.subcube.x[spin] = value
+                    finer.append((<char*>self.subcube.x)[: self.N])
+        return finer
+
+    def improve_within(self, const char* part, double looseness):
+        """Raise the best as far as this subcube allows; with no looseness, that is a proof."""
+        with nogil:
+            memcpy(self.subcube.x, part, self.N)
+            self.begin(0, looseness, False)
+
+    def count_within(self, const char* part, Py_ssize_t rows):
+        """Add this subcube's solutions to Z(M), for M ≥ rows."""
+        with nogil:
+            memcpy(self.subcube.x, part, self.N)
+            self.begin(rows, 0, True)
+
+    cdef int solve(self) except -1 nogil:
+        self.first_guess()
+        if self.second_looseness:
+            self.begin(0, self.second_looseness, False)
+        return self.begin(0, 0, False)
+
+    cdef int seek_planted(self) except -1 nogil:
+        """Labels from a teacher keep a solution far past capacity; climbing to it would be slow."""
+        cdef Py_ssize_t aim = min(self.rows.total, MAX_CONSTRAINTS // self.rows.sides)
+        cdef Py_ssize_t lowest = self.rows.rows_to_halve(PLANTED_AIM * self.N, aim)
+        memcpy(self.subcube.x, self.root, self.N)
+        while aim > max(self.best, lowest):
+            self.begin(aim, 0, False)
+            aim -= 1 + aim // 4
+        return 0
+
+    cdef int first_guess(self) except -1 nogil:
+        """Aim near capacity and come down, because climbing from 0 floods the leaves."""
+        cdef Py_ssize_t aim = self.rows.rows_to_halve(FIRST_AIM * self.N - 1, MAX_CONSTRAINTS)
+        memcpy(self.subcube.x, self.root, self.N)
+        while aim > self.best:
+            self.begin(aim, 0.33 if self.second_looseness else min(9.5 / self.N, 0.45), False)
+            aim -= 1 + aim // 10
+        return 0
+
+    cdef int begin(self, Py_ssize_t aim, double looseness, bint counting) except -1 nogil:
+        self.aim, self.looseness, self.counting = aim, looseness, counting
+        return self.descend()
+
+    cdef Py_ssize_t target(self) noexcept nogil:
+        """How many rows a configuration must satisfy to be of interest."""
+        if self.counting:
+            return self.aim
+        return max(self.aim, max(self.best, self.control.read_best()) + 1)
+
+    cdef Py_ssize_t most_rows(self) noexcept nogil:
+        return min(self.rows.total, self.control.read_ceiling())
+
+    cdef int descend(self) except -1 nogil:
+        cdef Py_ssize_t rows = self.target()
+        cdef int j, spin, lean, free = 0
+        for j in range(self.N):
+            free += self.subcube.x[j] == 0
+        if rows > self.most_rows():
+            return 0
+        self.spend(10 * self.N * rows)
+        if not self.subcube.survey(rows, looseness_at(self.looseness, free)):
+            return 0
+        if free <= self.swept_spins and self.sweep(rows):
+            return 0
+        spin = self.subcube.spins[free - 1]
+        lean = -1 if self.subcube.y[free - 1] < 0 else 1
+        for j in range(1 if self.mirrored and free == self.N else 2):
+            self.subcube.x[spin] = lean * (1 - 2 * j)
+            self.descend()
+        self.subcube.x[spin] = 0
+        return 0
+
+    cdef int sweep(self, Py_ssize_t rows) except -1 nogil:
+        """Whether the subcube is done. It is not if rounding lets a flood of false leaves pass:
+        then splitting it scales the rows afresh to the spins that are left."""
+        cdef int8_t[MAX_N] x
+        cdef int side
+        cdef int64_t leaves = 0, nodes_before = self.frontier.nodes
+        self.frontier.start(self.looseness)
+        while self.frontier.highest:
+            self.spend(self.frontier.advance())
+            while self.frontier.pop_leaf(x):
+                self.judge(x)
+                leaves += 1
+            if self.target() > self.most_rows():
+                break
+            if leaves > FLOOD and not self.counting and self.subcube.free > FEW_SPINS:
+                if 8 * leaves > self.frontier.nodes - nodes_before:
+                    return False
+                leaves, nodes_before = 0, self.frontier.nodes
+            while rows < self.target():
+                for side in range(self.rows.sides):
+                    self.frontier.add_constraint(rows * self.rows.sides + side, 0)
+                rows += 1
+        return True
+
+    cdef int judge(self, int8_t* x) except -1 nogil:
+        cdef Py_ssize_t M, depth = self.rows.depth(x)
+        cdef int j
+        if depth > self.best:
+            self.improve(depth, x)
+        if self.counting and depth >= self.aim:
+            for M in range(self.aim, depth + 1):
+                self.add_count(M, 1 + self.mirrored)
+            self.collect(x)
+            if self.mirrored:
+                for j in range(self.N):
+                    x[j] = -x[j]
+                self.collect(x)
+        return self.spend((1 + depth) * self.N * self.rows.limbs // 2)

@@ -1,0 +1,31 @@
+from libc.stdint cimport int8_t, int64_t
+
+from capacity.engines._kernels cimport MAX_CONSTRAINTS, MAX_FREE, Kernel, Level, Relaxation
+from capacity.engines._subcube cimport Subcube
+
+
+cdef class Frontier:
+    cdef const Kernel* kernel
+    cdef void* memory
+    cdef Relaxation* q
+    cdef Level* levels  # levels[r] holds the nodes with r free spins
+    cdef Subcube subcube
+    cdef int8_t[MAX_FREE] lean  # the value of a spin whose bit is set
+    cdef int constraints
+    cdef int highest, current  # no level above `highest` has nodes
+    cdef int prepared  # levels from here up have the constants of their step
+    cdef float[MAX_CONSTRAINTS] squares  # of each row, over the spins below `prepared`
+    cdef float lambda_unit
+    cdef double looseness
+    cdef int64_t nodes
+
+    cdef int start(self, double looseness) except -1 nogil
+    cdef int add_constraint(self, Py_ssize_t constraint, float multiplier) except -1 nogil
+    cdef int advance(self) noexcept nogil
+    cdef void prepare(self, int free) noexcept nogil
+    cdef bint pop_leaf(self, int8_t* x) noexcept nogil
+
+
+cdef inline double looseness_at(double looseness, int free) noexcept nogil:
+    """A guess prunes hardest far from the leaves, where the bound has most to spare."""
+    return max(0.0, min(looseness * min(2.0, (free - 2) / 13.0), 0.9))

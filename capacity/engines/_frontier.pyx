@@ -1,0 +1,188 @@
+"""The sweep of one subcube: depth first, a vector of nodes at a time, in 16-bit integers.
+
+Every node branches on the spins in the same order, so the nodes of one level share a matrix and
+go through simd/expand.h together. Rows are rounded outward, so that a node is refuted by exact
+integer arithmetic on constraints that every true solution meets.
+"""
+
+cimport cython
+from libc.math cimport fabsf, floorf, logf, lrintf, sqrtf
+from libc.stdint cimport int16_t, uint32_t, uint64_t
+from libc.stdlib cimport free as release
+from libc.stdlib cimport malloc
+from libc.string cimport memcpy, memset
+
+from capacity.engines._kernels cimport C_SHIFT, KERNELS, SPIN_FIELDS, Y_BITS, PairStep
+from capacity.engines._memory cimport aligned
+from capacity.engines._subcube cimport IMPOSSIBLE, OPEN, UNIT
+
+cdef enum:
+    # With Σλ within this and |h| + Σ|q| within 16 bits, no sum of the bound overflows 32 bits.
+    LAMBDA_BUDGET = 65535
+    STEPS_A_CALL = 256
+
+# Covers the float32 rounding in a scaled row.
+cdef float ROUNDING = 0.1
+
+
+cdef inline int16_t to_short(float value) noexcept nogil:
+    return lrintf(max(<float>-32767, min(value, <float>32767)))
+
+
+cdef inline void set_half(uint32_t* pair, int index, int16_t value) noexcept nogil:
+    memcpy(<char*>pair + 2 * (index & 1), &value, 2)
+
+
+cdef inline uint64_t spin_bits(const Level* level, int node) noexcept nogil:
+    return level.nodes[0][node] | <uint64_t>level.nodes[1][node] << 32
+
+
+@cython.final
+cdef class Frontier:
+    def __init__(self, Subcube subcube, int kernel):
+        self.subcube, self.kernel = subcube, &KERNELS[kernel]
+        self.memory = malloc(sizeof(Relaxation) + (MAX_FREE + 1) * sizeof(Level) + 64)
+        if self.memory == NULL:
+            raise MemoryError()
+        self.q = <Relaxation*>aligned(self.memory)
+        self.levels = <Level*>(self.q + 1)
+
+    def __dealloc__(self):
+        release(self.memory)
+
+    cdef int start(self, double looseness) except -1 nogil:
+        """Begin at the root of the subcube, which has been surveyed."""
+        cdef int i, j, free = self.subcube.free
+        cdef Level* root = self.levels + free
+        self.looseness = looseness
+        self.q.pairs = self.constraints = 0
+        self.lambda_unit = min(1024, 2 * LAMBDA_BUDGET // max(self.subcube.size, 1))
+        self.highest = self.current = free
+        self.prepared = free + 1
+        for j in range(SPIN_FIELDS + (free + 1) // 2):
+            root.nodes[j][0] = 0
+        for j in range(free):
+            # Children with the bit set are taken first, so let that be the likelier value.
+            self.lean[j] = -1 if self.subcube.y[j] < 0 else 1
+            set_half(
+                root.nodes[SPIN_FIELDS + j // 2],
+                j,
+                to_short(fabsf(self.subcube.y[j]) * (1 << Y_BITS)),
+            )
+            self.levels[j].size = 0
+        root.size = 1
+        for i in range(self.subcube.size):
+            self.add_constraint(self.subcube.constraints[i], self.subcube.multiplier[i])
+        return 0
+
+    cdef int add_constraint(self, Py_ssize_t constraint, float multiplier) except -1 nogil:
+        """Round one more constraint, and give every waiting node its field."""
+        cdef float[MAX_FREE] a
+        cdef int16_t[MAX_FREE] rounded
+        cdef float h, error = ROUNDING
+        cdef int i = self.constraints, free = self.subcube.free, j, r, node, row_field, field
+        cdef int outlook = self.subcube.scale(constraint, a, &h)
+        cdef Level* level
+        if outlook == IMPOSSIBLE:
+            self.highest, self.levels[0].size = 0, 0
+        if outlook != OPEN or i == MAX_CONSTRAINTS:
+            return 0
+        if i % 4 == 0:  # rows come in fours, the spare ones zero
+            self.q.pairs += 2
+            memset(self.q.by_rows + i // 2, 0, 2 * MAX_FREE * sizeof(uint32_t))
+            for j in range((free + 1) // 2):
+                memset(self.q.by_columns[j] + i, 0, 4 * sizeof(uint32_t))
+        for j in range(free):
+            rounded[j] = lrintf(a[j] * self.lean[j])
+            error += fabsf(rounded[j] - a[j] * self.lean[j])
+            self.q.by_rows[i >> 1][j][i & 1] = self.q.by_columns[j >> 1][i][j & 1] = rounded[j]
+        for r in range(self.highest + 1):
+            level, row_field = self.levels + r, SPIN_FIELDS + (r + 1) // 2 + (i & ~1)
+            for node in range(level.size):
+                for j in range(4 if i % 4 == 0 else 0):
+                    level.nodes[row_field + j][node] = 0
+                field = <int>floorf(h + error)
+                for j in range(r, free):
+                    field += rounded[j] * (2 * <int>(spin_bits(level, node) >> j & 1) - 1)
+                set_half(&level.nodes[row_field][node], i, field)
+                set_half(&level.nodes[row_field + 1][node], i, to_short(multiplier * self.lambda_unit))
+        self.constraints += 1
+        self.q.most_lambda = LAMBDA_BUDGET // max(self.constraints, 16)
+        self.prepared = free + 1
+        return 0
+
+    cdef int advance(self) noexcept nogil:
+        """Expand nodes until leaves are ready, or for a while. Returns the rough nanoseconds.
+
+        A level waits for a full vector of nodes unless nothing above can add to it. The sweep
+        is over when `highest` is 0 and its leaves are gone.
+        """
+        cdef int r = self.current, lanes = self.kernel.lanes, steps = 0
+        cdef Level* level
+        while self.highest and not self.levels[0].size and steps < STEPS_A_CALL:
+            level = self.levels + r
+            if self.levels[r - 1].size >= lanes:
+                r -= 1
+            elif level.size >= lanes or (level.size and r == self.highest):
+                while r < self.prepared:
+                    self.prepare(self.prepared - 1)
+                self.nodes += 2 * min(level.size, lanes)
+                self.kernel.expand(self.q, level, level - 1)
+                steps += 1
+            elif r == self.highest:
+                r = self.highest = r - 1
+            else:
+                r += 1
+        self.current = r
+        return steps * (50 + self.q.pairs * self.subcube.free)
+
+    cdef void prepare(self, int free) noexcept nogil:
+        """The constants of the step from this level, fitted to need the fewest nodes:
+
+            λ ← max(0, λ + gain·(margin − h − q y − push·(x_j − y_j) q_j))
+            y ← clip(keep·y + pull·qᵀλ, −1, 1)
+
+        They change only the time taken: any λ ≥ 0 gives a valid bound.
+        """
+        cdef Level* level = self.levels + free
+        cdef PairStep* step
+        cdef float depth = logf((free + 2) / 20.0), square, column, gain
+        cdef float push = 0.76 + 0.07 * depth, margin = UNIT * (0.09 + 0.06 * depth)
+        cdef float stride = (1.17 + 0.16 * depth) * self.lambda_unit / UNIT
+        cdef float pull = (1.03 - 0.22 * depth) * (1 << (Y_BITS + C_SHIFT)) / UNIT / self.lambda_unit
+        cdef int i, j
+        if free == self.subcube.free:
+            for i in range(2 * self.q.pairs):
+                self.squares[i] = 0
+                for j in range(free):
+                    column = self.q.by_rows[i >> 1][j][i & 1]
+                    self.squares[i] += column * column
+        level.free = self.prepared = free
+        level.looseness = <int>(256 * looseness_at(self.looseness, free))
+        level.keep = to_short(32768 * (0.59 - 0.12 * depth))
+        level.pull = to_short(32768 * pull / 2)  # applied twice, since it may exceed 1
+        level.last_weights[0], level.last_weights[1] = 32767, 0
+        level.last_weights[(free - 1) & 1] = to_short(32768 * (1 - push))
+        for i in range(2 * self.q.pairs):
+            column = self.q.by_rows[i >> 1][free - 1][i & 1]
+            self.squares[i] -= column * column
+            square = max(self.squares[i], <float>0) / (UNIT * UNIT)
+            gain = stride / (square + 2)
+            step = level.steps + (i >> 1)
+            step.column[i & 1] = <int16_t>column
+            step.gain[i & 1] = to_short(-32768 * gain)
+            step.lift[i & 1] = to_short(gain * margin * sqrtf(square + <float>0.5))
+            step.kick[i & 1] = to_short(-gain * push * column)
+
+    cdef bint pop_leaf(self, int8_t* x) noexcept nogil:
+        """Write out one configuration that no bound refuted, if any waits."""
+        cdef uint64_t bits
+        cdef int j
+        if not self.levels[0].size:
+            return False
+        self.levels[0].size -= 1
+        bits = spin_bits(self.levels, self.levels[0].size)
+        memcpy(x, self.subcube.x, self.subcube.rows.N)
+        for j in range(self.subcube.free):
+            x[self.subcube.spins[j]] = self.lean[j] * (2 * <int>(bits >> j & 1) - 1)
+        return True

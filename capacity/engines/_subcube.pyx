@@ -1,0 +1,143 @@
+"""A subcube of the search, looked over in floating point before it is split or swept.
+
+A few primal-dual steps find which constraints bind. That gives the order in which to branch, a
+warm start, and sometimes a proof that the subcube holds no solution.
+"""
+
+cimport cython
+from libc.math cimport expf, fabsf, sqrt, sqrtf
+from libc.stdint cimport int64_t
+from libc.stdlib cimport llabs
+from libc.string cimport memcpy, memset
+
+cdef int SURVEY_STEPS = 8
+# Covers the rounding of a float32 bound, for each unit of λ: see docs/algorithms.md.
+cdef float ROUNDING = 4
+
+
+@cython.final
+cdef class Subcube:
+    def __init__(self, Rows rows):
+        self.rows = rows
+
+    cdef int scale(self, Py_ssize_t constraint, float* a, float* h) except -1 nogil:
+        """The constraint's outlook here. If it is open, every solution has h + a·x ≥ 0."""
+        cdef const int64_t* digits = self.rows.digits(constraint // self.rows.sides)
+        cdef int j, N = self.rows.N, sign = 1 - 2 * (constraint % self.rows.sides)
+        cdef int64_t field = 0, reach = 0
+        cdef double square = 0, factor
+        for j in range(self.free):
+            reach += llabs(digits[self.spins[j]])
+            a[j] = digits[self.spins[j]]
+            square += <double>a[j] * a[j]
+        for j in range(self.free, N):
+            field += digits[self.spins[j]] * self.x[self.spins[j]]
+        # Lower limbs add less than one unit for each of a_1 … a_N and b.
+        field = sign * field - digits[N] + (N + 1 if self.rows.limbs > 1 else 0)
+        if field + reach < 0:
+            return IMPOSSIBLE
+        if field - reach >= 0:
+            return CERTAIN
+        factor = min(UNIT * sqrt(self.free / square), MOST_FIELD / <double>(reach + llabs(field)))
+        for j in range(self.free):
+            a[j] *= <float>(sign * factor)
+        h[0] = factor * field
+        return OPEN
+
+    cdef int survey(self, Py_ssize_t rows, double looseness) except -1 nogil:
+        """Whether a solution of the first `rows` rows may lie here; if so, ready the spins."""
+        if not self.gather(rows):
+            return False
+        # A wide margin and a quick decay give a smooth picture of which constraints matter.
+        self.iterate(SURVEY_STEPS, 1.1, 0.65, 0.84, 0.52, 0.54)
+        if self.refuted(looseness):
+            return False
+        self.order_spins()
+        return True
+
+    cdef int gather(self, Py_ssize_t rows) except -1 nogil:
+        """List the open constraints, unless one is impossible.
+
+        Of too many, an even spread is taken. Those left out cost time, never a solution.
+        """
+        cdef Py_ssize_t constraint, total = rows * self.rows.sides
+        cdef Py_ssize_t stride = (total + MAX_CONSTRAINTS - 1) // MAX_CONSTRAINTS | 1
+        cdef int j, outlook, fixed = self.rows.N
+        self.free = self.size = 0
+        for j in range(self.rows.N):
+            if self.x[j]:
+                fixed -= 1
+                self.spins[fixed] = j
+            else:
+                self.spins[self.free] = j
+                self.free += 1
+        constraint = -stride
+        for _ in range(total):
+            if self.size == MAX_CONSTRAINTS:
+                break
+            constraint += stride
+            if constraint >= total:
+                constraint = constraint % stride + 1
+            outlook = self.scale(constraint, self.a[self.size], &self.h[self.size])
+            if outlook == IMPOSSIBLE:
+                return False
+            if outlook == OPEN:
+                for j in range(self.free):
+                    self.columns[j][self.size] = self.a[self.size][j]
+                self.constraints[self.size] = constraint
+                self.size += 1
+        return True
+
+    cdef void iterate(
+        self, int steps, float gain, float margin, float decay, float keep, float pull
+    ) noexcept nogil:
+        """From zero, step λ towards the constraints that y falls short on, and y towards c = aᵀλ."""
+        cdef float[MAX_CONSTRAINTS] surplus
+        cdef float[MAX_N] c
+        cdef float value
+        cdef int i, j, size = self.size, free = self.free
+        gain, margin, pull = gain / (free + 4) / UNIT, margin * sqrtf(free) * UNIT, pull / UNIT
+        memset(self.multiplier, 0, size * sizeof(float))
+        memset(self.y, 0, free * sizeof(float))
+        for _ in range(steps):
+            memcpy(surplus, self.h, size * sizeof(float))
+            for j in range(free):
+                value, c[j] = self.y[j], 0
+                for i in range(size):
+                    surplus[i] += value * self.columns[j][i]
+            for i in range(size):
+                value = decay * self.multiplier[i] + gain * (margin - surplus[i])
+                self.multiplier[i] = max(value, <float>0)
+                for j in range(free if value > 0 else 0):
+                    c[j] += value * self.a[i][j]
+            for j in range(free):
+                self.y[j] = max(<float>-1, min(keep * self.y[j] + pull * c[j], <float>1))
+        memcpy(self.surplus, surplus, size * sizeof(float))
+        memcpy(self.c, c, free * sizeof(float))
+
+    cdef bint refuted(self, double looseness) noexcept nogil:
+        cdef double bound = 1
+        cdef int i, j
+        for i in range(self.size):
+            bound += <double>self.multiplier[i] * (self.h[i] + ROUNDING)
+        for j in range(self.free):
+            bound += (1 - looseness) * fabsf(self.c[j])
+        return bound < 0
+
+    cdef void order_spins(self) noexcept nogil:
+        """Branch first on the spins that weigh most in the constraints that bind."""
+        cdef float[MAX_N] weight
+        cdef float binding, heaviness, lean
+        cdef int i, j, k, spin, free = self.free
+        memset(weight, 0, free * sizeof(float))
+        for i in range(self.size):
+            binding = 5.5 * self.multiplier[i]
+            binding += 1 / (1 + expf(2 * self.surplus[i] / (UNIT * sqrtf(free)) - 0.9))
+            for j in range(free):
+                weight[j] += binding * self.a[i][j] * self.a[i][j]
+        for j in range(free):
+            heaviness, spin, lean, k = weight[j], self.spins[j], self.y[j], j
+            while k and weight[k - 1] > heaviness:
+                weight[k], self.spins[k], self.y[k] = weight[k - 1], self.spins[k - 1], self.y[k - 1]
+                k -= 1
+            weight[k], self.spins[k], self.y[k] = heaviness, spin, lean

@@ -1,0 +1,33 @@
+from dataclasses import asdict
+
+import click
+
+import capacity
+
+from . import options
+from .output import note, print_records
+
+
+@click.command("selftest")
+@options.seed
+@options.output_format
+def command(seed: int, output_format: str) -> int:
+    """Check this install's kernels against each other and a naive reference.
+
+    Both engines run on every kernel that this processor has, on Gaussian, tied, nearly tied and
+    wildly scaled rows. Exits with 1 on any mismatch.
+
+    \b
+    Example:
+      capacity selftest
+    """
+    checks = capacity.selftest(seed)
+    records = [asdict(check) | {"failures": len(check.failures)} for check in checks]
+    print_records(records, output_format)
+    for check in checks:
+        for failure in check.failures:
+            note(f"FAILED with --seed {seed}: {check.kernel} {check.engine} on {failure}")
+    if any(check.failures for check in checks):
+        return 1
+    note("All checks passed.")
+    return 0
