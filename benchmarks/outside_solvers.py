@@ -1,0 +1,90 @@
+"""M_N at κ = 0 by general solvers, each set up in the best way that we know.
+
+Both start at 0.7 N rows, extend past every row that the witness satisfies, and solve again. Both
+maximise the sum of the rows, which steers them well, and stop at the first solution.
+Run one solver a process, since their bundled libraries clash:
+
+    python benchmarks/outside_solvers.py cp_sat|scip N SEED TRIALS
+
+It prints M_N and the seconds for each trial.
+"""
+
+import sys
+import time
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+import capacity
+
+Matrix = NDArray[np.float64]
+Feasible = Callable[[Matrix], Matrix | None]
+
+CP_SAT_SCALE = 2**20
+
+
+def cp_sat(G: Matrix) -> Matrix | None:
+    from ortools.sat.python import cp_model
+
+    model = cp_model.CpModel()
+    bits = [model.new_bool_var(f"x{j}") for j in range(G.shape[1])]
+    rows = np.rint(G * CP_SAT_SCALE).astype(np.int64)
+    for row in rows:
+        model.add(cp_model.LinearExpr.weighted_sum(bits, (2 * row).tolist()) >= int(row.sum()))
+    model.maximize(cp_model.LinearExpr.weighted_sum(bits, rows.sum(axis=0).tolist()))
+    solver = cp_model.CpSolver()
+    settings = solver.parameters
+    settings.num_workers = 1
+    settings.stop_after_first_solution = True
+    settings.cp_model_presolve = False
+    settings.symmetry_level = 0
+    settings.cp_model_probing_level = 0
+    settings.cut_level = 0
+    settings.linearization_level = 2
+    settings.add_lp_constraints_lazily = False
+    if solver.solve(model) == cp_model.INFEASIBLE:
+        return None
+    return np.array([2.0 * solver.value(bit) - 1 for bit in bits])
+
+
+def scip(G: Matrix) -> Matrix | None:
+    from pyscipopt import SCIP_PARAMSETTING, Model, quicksum
+
+    model = Model()
+    model.hideOutput()
+    bits = [model.addVar(vtype="B") for _ in range(G.shape[1])]
+    for row in G:
+        model.addCons(quicksum(2 * g * bit for g, bit in zip(row, bits, strict=True)) >= row.sum())
+    total = quicksum(g * bit for g, bit in zip(G.sum(axis=0), bits, strict=True))
+    model.setObjective(total, "maximize")
+    model.setSeparating(SCIP_PARAMSETTING.OFF)
+    model.setHeuristics(SCIP_PARAMSETTING.OFF)
+    model.setParams({"conflict/enable": False, "limits/solutions": 1})
+    model.optimize()
+    if model.getStatus() == "infeasible":
+        return None
+    return np.array([2.0 * round(model.getVal(bit)) - 1 for bit in bits])
+
+
+def capacity_by(feasible: Feasible, G: Matrix) -> int:
+    best, rows, failed = 0, round(0.7 * G.shape[1]), len(G) + 1
+    while best + 1 < failed:
+        x = feasible(G[:rows])
+        if x is None:
+            failed, rows = rows, rows - 1
+        else:
+            # The solver's word is taken for the rows that it was given.
+            best = rows + int(np.argmin(np.append(G[rows:] @ x >= 0, False)))
+            rows = best + 1
+    return best
+
+
+if __name__ == "__main__":
+    solver = {"cp_sat": cp_sat, "scip": scip}[sys.argv[1]]
+    N, seed, trials = map(int, sys.argv[2:])
+    solver(np.ones((1, 1)))  # loads the library before the clock starts
+    for trial in range(trials):
+        G = capacity.instance(N, trial, 3 * N, seed=seed)
+        start = time.process_time()
+        print(capacity_by(solver, G), time.process_time() - start, flush=True)
