@@ -98,7 +98,7 @@ def _many_instances(lesson: Lesson) -> None:
     _say(f"The capacities of {len(ensembles[0].M_N):,} instances at each of three sizes:")
     line("M_N/N", [f"N = {ensemble.N}" for ensemble in ensembles])
     for at, low in enumerate(edges):
-        label = f"{low:.2f}–{edges[at + 1]:.2f}" if at + 1 < len(edges) else f"≥ {low:.2f}"
+        label = f"{low:.3f}–{edges[at + 1]:.3f}" if at + 1 < len(edges) else f"≥ {low:.3f}"
         if any(share[: at + 1].any() for share in shares):
             line(label, [_bar(scale * share[at], room) for share in shares])
     line("mean", [f"{ensemble.capacities.mean():.3f}" for ensemble in ensembles])

@@ -13,7 +13,6 @@ from capacity.model.experiment import Experiment, Kappa, parse_kappa
 
 LARGEST_N = 32
 LARGEST_KAPPA = 1
-ENSEMBLE_SIZES = (8, 16, 32)
 ENSEMBLE_TRIALS = 1000
 
 
@@ -74,6 +73,11 @@ def _walk(N: int, kappa: Decimal, seed: int) -> Walk:
     )
 
 
+def _ensemble_sizes(kappa: Decimal) -> tuple[int, ...]:
+    """A loose margin makes trials long, and at N = 32 a class would wait minutes for them."""
+    return (8, 16, 32) if kappa >= -0.25 else (5, 10, 20)
+
+
 def _ensemble(N: int, kappa: Decimal, seed: int, p: float) -> Ensemble:
     M = math.floor(N / -math.log2(p))
     trials = capacity.run_trials(N, ENSEMBLE_TRIALS, seed=seed, kappa=kappa, counts=M)
@@ -89,7 +93,8 @@ def lesson(N: int = 16, kappa: Kappa = 0, seed: int = 0) -> Lesson:
     if abs(margin) > LARGEST_KAPPA:
         raise InputError(f"the demo takes kappa within ±{LARGEST_KAPPA}, not {kappa}")
     walk = _walk(N, margin, seed)
-    ensembles = [_ensemble(size, margin, seed, walk.pass_probability) for size in ENSEMBLE_SIZES]
+    sizes = _ensemble_sizes(margin)
+    ensembles = [_ensemble(size, margin, seed, walk.pass_probability) for size in sizes]
     theory = capacity.theory.threshold(margin)
     return Lesson(walk, ensembles, theory.annealed, theory.alpha_star)
 
@@ -97,7 +102,7 @@ def lesson(N: int = 16, kappa: Kappa = 0, seed: int = 0) -> Lesson:
 def shared_histogram(lesson: Lesson) -> tuple[NDArray[np.float64], list[NDArray[np.float64]]]:
     """Bin edges for M_N/N, and each ensemble's share in each bin. The last bin has no upper end."""
     # Any other width would give some bins more values of M_N than their neighbours.
-    width = math.ceil(lesson.alpha_star) / math.gcd(*ENSEMBLE_SIZES)
+    width = math.ceil(lesson.alpha_star) / math.gcd(*(each.N for each in lesson.ensembles))
     edges = np.arange(0, 1.75 * lesson.annealed, width)
     return edges, [
         np.histogram(ensemble.capacities, [*edges, np.inf])[0] / len(ensemble.M_N)

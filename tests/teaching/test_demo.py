@@ -12,6 +12,7 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 import capacity
 from capacity.teaching.cube import map_cube
+from capacity.teaching.lesson import shared_histogram
 
 N, KAPPA, SEED = 9, "-0.25", 4
 G = capacity.instance(N, 0, 10 * N, seed=SEED)
@@ -46,6 +47,15 @@ def test_the_lesson_agrees_with_brute_force():
     for ensemble in lesson.ensembles:
         assert 1 <= ensemble.expected < 1 / lesson.walk.pass_probability
         assert np.array_equal(ensemble.Z > 0, ensemble.M_N >= ensemble.M)
+
+
+@pytest.mark.parametrize(("kappa", "sizes"), [(-1, [5, 10, 20]), (1, [8, 16, 32])])
+def test_the_histograms_sharpen_at_the_extreme_margins(kappa, sizes):
+    lesson = capacity.lesson(4, kappa)
+    assert [ensemble.N for ensemble in lesson.ensembles] == sizes
+    _, shares = shared_histogram(lesson)
+    assert np.sum(shares, axis=1) == pytest.approx(1)
+    assert np.all(np.diff(np.max(shares, axis=1)) > 0)
 
 
 def test_with_no_terminal_it_runs_through_in_plain_text(cli):
