@@ -67,6 +67,7 @@ def _section(
         "trials": table["trials"].sum(),
         "commands": _rerun_commands(series.experiment, runs),
         "unseeded": runs.loc[runs["seed"].isna(), "trials"].sum(),
+        "counted": runs.loc[runs["counts_from"].notna(), "trials"].sum(),
         "sizes": table.to_dict("records"),
         "limit": limit,
         "fits": limit.table(limit.leading_fits()).to_dict("records"),

@@ -60,19 +60,21 @@ function drawCube(M) {
   const { width, height } = canvas;
   const image = new ImageData(width, height);
   // A lone pixel cannot be seen from the back of a room, so the last survivors grow into dots.
-  const radius = counts[M] > MOST_DOTS ? 0 : width / 70 / counts[M] ** 0.2;
-  const dots = [];
+  const dots = { killed: [], alive: [] };
+  const enlarge = (kind, x, y, Z) => Z <= MOST_DOTS && dots[kind].push(
+    `<circle class="${kind}" cx="${x + 0.5}" cy="${((y + 0.5) * width) / height}" r="${width / 70 / Z ** 0.2}"/>`);
   for (let y = 0; y < height; y++) {
     for (let x = 0; x < width; x++) {
       const lifetime = lifetimes[configurationAt(x, y)];
       image.data.set(lifetime >= M ? ALIVE : lifetime === M - 1 ? KILLED : DEAD, 4 * (y * width + x));
-      if (lifetime >= M && radius) dots.push(`<circle cx="${x + 0.5}" cy="${((y + 0.5) * width) / height}" r="${radius}"/>`);
+      if (lifetime >= M) enlarge("alive", x, y, counts[M]);
+      if (lifetime === M - 1) enlarge("killed", x, y, counts[M - 1]);
     }
   }
   canvas.getContext("2d").putImageData(image, 0, 0);
   // Sharp cells, unless the screen has fewer pixels than the cube and would drop some.
   canvas.style.imageRendering = width <= canvas.clientWidth * devicePixelRatio ? "pixelated" : "auto";
-  $("#dots").innerHTML = dots.join("");
+  $("#dots").innerHTML = [...dots.killed, ...dots.alive].join("");
 }
 
 function drawDecay(M) {
@@ -134,6 +136,7 @@ function show(wanted = slider.valueAsNumber) {
   slider.value = wanted;
   const M = slider.valueAsNumber;
   $("#M").textContent = M;
+  $("#noun").textContent = M === 1 ? "row" : "rows";
   $("#alpha").textContent = (M / N).toFixed(2);
   $("#count").textContent = amount(counts[M]);
   $("#expected").textContent = amount(data.expected[M]);
