@@ -46,10 +46,10 @@ def command() -> None:
 def threshold(
     kappas: tuple[str, ...], alphas: tuple[float, ...], plot: Path | None, output_format: str
 ) -> None:
-    """The Krauth–Mézard capacity α⋆, its q and ψ, and the related capacities.
+    """The Krauth–Mézard capacity α⋆, and the related capacities.
 
-    The plot has α⋆(κ) with its bounds, and the replica-symmetric entropy against α. JSON is one
-    object for one result, and a list for several.
+    It also gives the fixed point q and ψ. The plot has α⋆(κ) with its bounds, and the
+    replica-symmetric entropy against α. JSON is one object for one result, and a list for several.
 
     \b
     Examples:

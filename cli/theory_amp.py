@@ -127,7 +127,7 @@ def command(
     plot: Path | None,
     output_format: str,
 ) -> None:
-    """Run approximate message passing, beside state evolution or the exact solutions.
+    """Run message passing, beside theory or the exact solutions.
 
     The matrix is drawn at random, or read from FILE as `capacity solve` reads it. The free energy
     is (14) over N, and the gradient is its length over √N. A run that does not converge is still

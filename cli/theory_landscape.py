@@ -30,7 +30,7 @@ def command(
     plot: Path | None,
     output_format: str,
 ) -> None:
-    """Search the first-moment landscape S⋆ ≤ S̄, and judge Condition 1.3.
+    """Search the first-moment landscape, and judge Condition 1.3.
 
     The plot has both panels of the paper's Figure 1, then S⋆ and the ridge. In JSON, −∞ is the
     string "-inf".
