@@ -5,7 +5,7 @@ import time
 import uuid
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from capacity.engines.batches import Control
@@ -144,22 +144,29 @@ def _connect(address: str) -> Any:  # noqa: ANN401
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
 
 
-def _is_no_traceback(record: logging.LogRecord) -> bool:
-    return not record.exc_info
+@contextmanager
+def _without_logged_tracebacks() -> Iterator[None]:
+    """A lost scheduler reaches us as an error, but Dask also logs each failed send and retry."""
+
+    def keep(record: logging.LogRecord) -> bool:
+        return not record.exc_info
+
+    with ExitStack() as stack:
+        for handler in logging.getLogger("distributed").handlers:
+            handler.addFilter(keep)
+            stack.callback(handler.removeFilter, keep)
+        yield
 
 
 @contextmanager
 def cluster_workers(address: str) -> Iterator[Workers]:
     client = _connect(address)
     cluster = _Cluster(client)
-    # A lost scheduler reaches us as an error; the client would also log each retry's traceback.
-    client_log = logging.getLogger("distributed.client")
-    client_log.addFilter(_is_no_traceback)
-    try:
-        cluster.check_workers()
-        yield cluster
-    finally:
-        cluster.abandon()
-        with suppress(OSError):
-            client.close(timeout=FAREWELL_SECONDS)
-        client_log.removeFilter(_is_no_traceback)
+    with _without_logged_tracebacks():
+        try:
+            cluster.check_workers()
+            yield cluster
+        finally:
+            cluster.abandon()
+            with suppress(OSError):
+                client.close(timeout=FAREWELL_SECONDS)
