@@ -122,7 +122,7 @@ def test_relative_links_resolve():
         target = page.parent / file if file else page
         if not target.exists() or (anchor and anchor not in anchors(target)):
             broken.append(f"{page.relative_to(ROOT)}: {link}")
-    assert broken == []
+    assert not broken, "\n".join(broken)
 
 
 def test_help_imports_nothing_heavy(tmp_path):
