@@ -8,8 +8,8 @@ from setuptools import Extension, find_packages, setup
 
 CHECKED = os.environ.get("CAPACITY_CHECKED") == "1"
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if CHECKED else []
-# Python's own flags make signed overflow wrap, which would hide it from the sanitizer.
-OPTIMISATION = ["-O1", "-fno-wrapv"] if CHECKED else ["-O3", "-g0"]
+# Python's own flags make signed overflow wrap, which slows indexing and blinds the sanitizer.
+OPTIMISATION = ["-fno-wrapv", *(["-O1"] if CHECKED else ["-O3", "-g0"])]
 # A fused multiply-add would make the random stream depend on the processor.
 ARITHMETIC = ["-ffp-contract=off", "-fno-math-errno"]
 

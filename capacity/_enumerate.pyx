@@ -219,20 +219,19 @@ cdef class Enumerator(Engine):
     ) except -1 nogil:
         """Test exactly the living configurations whose rounded sum is too close to call."""
         cdef int8_t[MAX_N] x
+        cdef uint64_t* alive = self.block.alive[doubt.setting].words
         cdef uint64_t doubtful
         cdef int word, bit, safe = doubt.level
-        if doubt.slot >= self.block.size or self.block.setting[doubt.slot] != doubt.setting:
-            return 0  # the whole setting has failed anyway
         while table.levels[safe] < doubt.threshold + table.doubt:
             safe += 1
         for word in range(WORDS):
-            doubtful = self.block.alive[doubt.slot].words[word] & ~table.at_least[safe].words[word]
+            doubtful = alive[word] & ~table.at_least[safe].words[word]
             while doubtful:
                 bit = lowest_bit(doubtful)
                 doubtful &= doubtful - 1
-                self.decode(number, doubt.slot, 64 * word + bit, x)
+                self.decode(number, doubt.setting, 64 * word + bit, x)
                 if not self.rows.satisfies(row, sign, x):
-                    self.block.alive[doubt.slot].words[word] ^= <uint64_t>1 << bit
+                    alive[word] ^= <uint64_t>1 << bit
                     self.block.solutions -= 1
                 self.spend(self.N * (1 + self.rows.limbs))
         return 0
@@ -241,12 +240,12 @@ cdef class Enumerator(Engine):
         """Take the block's first solution as the witness, and collect them all if asked."""
         cdef int8_t[MAX_N] x
         cdef uint64_t bits
-        cdef int slot, word
-        for slot in range(self.block.size):
+        cdef int setting, word
+        for setting in self.block.setting[: self.block.size]:
             for word in range(WORDS):
-                bits = self.block.alive[slot].words[word]
+                bits = self.block.alive[setting].words[word]
                 while bits:
-                    self.decode(number, slot, 64 * word + lowest_bit(bits), x)
+                    self.decode(number, setting, 64 * word + lowest_bit(bits), x)
                     bits &= bits - 1
                     if M > self.best:
                         self.improve(M, x)
@@ -255,8 +254,8 @@ cdef class Enumerator(Engine):
                     self.collect(x)
         return 0
 
-    cdef void decode(self, int64_t number, int slot, int bit, int8_t* x) noexcept nogil:
-        cdef int64_t spins = (number << self.middle | self.block.setting[slot]) << self.inner | bit
+    cdef void decode(self, int64_t number, int setting, int bit, int8_t* x) noexcept nogil:
+        cdef int64_t spins = (number << self.middle | setting) << self.inner | bit
         cdef int j
         for j in range(self.N):
             x[self.order[j]] = 2 * (spins >> j & 1) - 1

@@ -79,6 +79,7 @@ cdef class Frontier:
         """Round one more constraint, and give every waiting node its field."""
         cdef float[MAX_FREE] a
         cdef int16_t[MAX_FREE] rounded
+        cdef int16_t warm_start = to_short(multiplier * self.lambda_unit)
         cdef float h, error = ROUNDING
         cdef int i = self.constraints, free = self.subcube.free, j, r, node, row_field, field
         cdef int outlook = self.subcube.scale(constraint, a, &h)
@@ -105,7 +106,7 @@ cdef class Frontier:
                 for j in range(r, free):
                     field += rounded[j] * (2 * <int>(spin_bits(level, node) >> j & 1) - 1)
                 set_half(&level.nodes[row_field][node], i, field)
-                set_half(&level.nodes[row_field + 1][node], i, to_short(multiplier * self.lambda_unit))
+                set_half(&level.nodes[row_field + 1][node], i, warm_start)
         self.constraints += 1
         self.q.most_lambda = LAMBDA_BUDGET // max(self.constraints, 16)
         self.prepared = free + 1
@@ -149,7 +150,7 @@ cdef class Frontier:
         cdef float depth = logf((free + 2) / 20.0), square, column, gain
         cdef float push = 0.76 + 0.07 * depth, margin = UNIT * (0.09 + 0.06 * depth)
         cdef float stride = (1.17 + 0.16 * depth) * self.lambda_unit / UNIT
-        cdef float pull = (1.03 - 0.22 * depth) * (1 << (Y_BITS + C_SHIFT)) / UNIT / self.lambda_unit
+        cdef float pull = (1.03 - 0.22 * depth) * (1 << Y_BITS + C_SHIFT) / UNIT / self.lambda_unit
         cdef int i, j
         if free == self.subcube.free:
             for i in range(2 * self.q.pairs):

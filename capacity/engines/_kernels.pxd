@@ -18,7 +18,7 @@ cdef extern from "kernels.h" nogil:
         int64_t constraint
 
     ctypedef struct Doubt:
-        int32_t slot, setting, level, threshold
+        int32_t setting, level, threshold
 
     ctypedef struct Block:
         Bitset* alive

@@ -7,6 +7,7 @@ from capacity.model._stream cimport Identity
 cdef enum:
     MAX_N = 96
     DIGIT_BITS = 56
+    LEAD_BITS = 54
 
 
 cdef class Rows:

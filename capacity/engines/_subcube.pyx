@@ -91,7 +91,7 @@ cdef class Subcube:
     cdef void iterate(
         self, int steps, float gain, float margin, float decay, float keep, float pull
     ) noexcept nogil:
-        """From zero, step λ towards the constraints that y falls short on, and y towards c = aᵀλ."""
+        """From zero, step λ towards the constraints that y falls short on, and y towards aᵀλ."""
         cdef float[MAX_CONSTRAINTS] surplus
         cdef float[MAX_N] c
         cdef float value
@@ -138,6 +138,7 @@ cdef class Subcube:
         for j in range(free):
             heaviness, spin, lean, k = weight[j], self.spins[j], self.y[j], j
             while k and weight[k - 1] > heaviness:
-                weight[k], self.spins[k], self.y[k] = weight[k - 1], self.spins[k - 1], self.y[k - 1]
+                weight[k], self.spins[k] = weight[k - 1], self.spins[k - 1]
+                self.y[k] = self.y[k - 1]
                 k -= 1
             weight[k], self.spins[k], self.y[k] = heaviness, spin, lean

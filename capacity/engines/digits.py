@@ -4,17 +4,20 @@ digits[row, limb] holds one digit of each of a_1 … a_N and of b, the leading d
 is scaled by a power of two to fill its leading digits, which are all that the fast filters read.
 """
 
+from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
 from numpy.typing import NDArray
 
+from capacity.engines._floats import split_floats
 from capacity.errors import InputError
 from capacity.model.experiment import Model, least_field
 from capacity.model.patterns import Patterns, integer_constraint
 
 Digits = NDArray[np.int64]
+Scale = tuple[int, int, int, int | None]
 
 DIGIT_BITS = 56
 # Leading digits of a stay within 2^LEAD_BITS, so 96 of them and this bound sum within 64 bits.
@@ -42,33 +45,35 @@ def _exact_digits(a: list[int], b: int) -> list[tuple[int, ...]]:
     return list(zip(*(_split(value, limbs) for value in values), strict=True))
 
 
-def _float_digits(G: Patterns, kappa: Decimal, model: Model) -> tuple[Digits, NDArray[np.bool_]]:
-    """Two digits an entry, all rows at once, and which rows these digits serve."""
-    rows, N = G.shape
-    shifts = LEAD_BITS - np.frexp(np.abs(G).max(axis=1))[1]
-    with np.errstate(under="ignore"):
-        scaled = np.ldexp(G, shifts[:, None])
-    fraction, lead = np.modf(scaled)
-    digits = np.zeros((rows, 2, N + 1), dtype=np.int64)
-    digits[:, 0, :N] = lead
-    digits[:, 1, :N] = fraction * 2.0**DIGIT_BITS
-    for shift in set(shifts.tolist()) if kappa else ():
-        b = least_field(kappa, N, model, Fraction(2) ** (shift + DIGIT_BITS))
-        digits[shifts == shift, :, N] = _split(clamp_bound(b, 2), 2)
-    # An entry of at least 2^(52 − DIGIT_BITS) has all its 53 bits within the two digits.
-    fits = ((np.abs(scaled) >= 2.0 ** (52 - DIGIT_BITS)) | (G == 0)).all(axis=1)
-    # A row with no second digit may be small integers in disguise, whose ties are many and
-    # cost nothing once the common factor is taken out.
-    return digits, fits & fraction.any(axis=1)
+def _bound_digits(scale: Scale, kappa: Decimal, N: int, model: Model) -> list[int]:
+    shift, divisor, lift, parity = scale
+    if parity is None:
+        shift += DIGIT_BITS
+    b = least_field(kappa, N, model, Fraction(2) ** shift / divisor) if kappa else 0
+    if parity is not None:
+        b = (b + (b - parity) % 2) << (lift + DIGIT_BITS)
+    return _split(clamp_bound(b, 2), 2)
+
+
+def _float_digits(G: Patterns, kappa: Decimal, model: Model) -> tuple[Digits, Iterable[int]]:
+    """The digits of the rows that need at most two, and which rows are left."""
+    digits, scales = split_floats(G)
+    N = G.shape[1]
+    bounds = {s: _bound_digits(s, kappa, N, model) if s else [0, 0] for s in set(scales)}
+    digits[:, :, N] = [bounds[scale] for scale in scales]
+    if not digits[:, 1].any():
+        digits = digits[:, :1].copy()
+    return digits, [row for row, scale in enumerate(scales) if scale is None]
 
 
 def to_digits(G: Patterns, kappa: Decimal, model: Model) -> Digits:
     rows, N = G.shape
-    if G.dtype == object:
-        digits, done = np.zeros((rows, 1, N + 1), dtype=np.int64), np.zeros(rows, dtype=bool)
-    else:
-        digits, done = _float_digits(G, kappa, model)
-    for row in np.flatnonzero(~done):
+    digits, left = (
+        (np.zeros((rows, 1, N + 1), dtype=np.int64), range(rows))
+        if G.dtype == object
+        else _float_digits(G, kappa, model)
+    )
+    for row in left:
         limbs = _exact_digits(*integer_constraint(G[row].tolist(), kappa, model))
         if len(limbs) > digits.shape[1]:
             if rows * len(limbs) * (N + 1) > MAX_DIGITS:

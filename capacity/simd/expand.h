@@ -60,6 +60,11 @@ INLINE int NAME(survivors)(Lanes verdict, int count, Lanes *lanes) {
     Lanes all = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     *lanes = (Lanes)_mm512_mask_compress_epi32((__m512i)all, alive, (__m512i)all);
     return __builtin_popcount(alive);
+#elif VECTOR_BYTES == 32
+    uint32_t alive = ~_mm256_movemask_ps((__m256)verdict) & ((1 << count) - 1);
+    uint32_t list = _pext_u32(0x76543210, _pdep_u32(alive, 0x11111111) * 15);
+    *lanes = ((Lanes){0} + list) >> (Lanes){0, 4, 8, 12, 16, 20, 24, 28}; /* permute reads 3 bits */
+    return __builtin_popcount(alive);
 #else
     uint32_t list[LANES] = {0};
     int kept = 0;

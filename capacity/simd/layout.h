@@ -30,10 +30,10 @@ typedef struct {
 } Table;
 
 typedef struct {
-    int32_t slot, setting, level, threshold;
+    int32_t setting, level, threshold;
 } Doubt;
 
-/* The settings of the block's spins that still have solutions, packed to the front. */
+/* A bitset for each setting of the block's spins, and a list of those that are not empty. */
 typedef struct {
     Bitset alive[SETTINGS];
     uint16_t setting[SETTINGS];
@@ -56,7 +56,7 @@ enum {
 /* The rounded matrix q, laid out once for each of the two products. */
 typedef struct {
     int16_t by_rows[MAX_CONSTRAINTS / 2][MAX_FREE][2];
-    int16_t by_columns[MAX_FREE / 2][MAX_CONSTRAINTS][2];
+    int16_t by_columns[MAX_FREE / 2][MAX_CONSTRAINTS + 48][2]; /* padded to spread over the cache */
     int32_t pairs;     /* of rows; even */
     int16_t most_lambda;
 } __attribute__((aligned(64))) Relaxation;

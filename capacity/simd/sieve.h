@@ -60,11 +60,11 @@ static TARGET void NAME(fill_table)(Table *table, const int64_t *keys, int count
     table->first_level[bucket] = level;
 }
 
+/* Look up, intersect and pack in three loops, so that no load waits long on an earlier store. */
 INLINE void NAME(sieve_from)(const Table *table, int32_t base, Block *block, const int fresh) {
     const int32_t top = table->top, shift = table->bucket_shift, doubt = table->doubt;
     const size_t size = block->size;
-    size_t kept = 0;
-    Longs solutions = {0};
+    uint16_t levels[SETTINGS], living[SETTINGS];
     block->doubt_count = 0;
     for (size_t slot = 0; slot < size; slot++) {
         size_t setting = fresh ? slot : block->setting[slot];
@@ -75,18 +75,30 @@ INLINE void NAME(sieve_from)(const Table *table, int32_t base, Block *block, con
         if (__builtin_expect(table->levels[level] < threshold + doubt, 0)) {
             while (table->levels[level] < threshold) level++;
             if (table->levels[level] < threshold + doubt)
-                block->doubts[block->doubt_count++] = (Doubt){kept, setting, level, threshold};
+                block->doubts[block->doubt_count++] = (Doubt){setting, level, threshold};
         }
-        Longs set[PARTS], all = {0};
+        levels[slot] = level;
+    }
+
+    Longs solutions = {0};
+    for (size_t slot = 0; slot < size; slot++) {
+        size_t setting = fresh ? slot : block->setting[slot];
+        Longs set[PARTS], *alive = (Longs *)(block->alive + setting);
+        UNROLL for (int part = 0; part < PARTS; part++)
+            set[part] = ((const Longs *)(table->at_least + levels[slot]))[part];
+        Longs all = {0};
         UNROLL for (int part = 0; part < PARTS; part++) {
-            set[part] = ((const Longs *)(table->at_least + level))[part];
-            if (!fresh) set[part] &= ((Longs *)(block->alive + slot))[part];
-            ((Longs *)(block->alive + kept))[part] = set[part];
-            all |= set[part];
+            if (!fresh) set[part] &= alive[part];
+            all |= alive[part] = set[part];
         }
         solutions += NAME(count_bits)(set);
-        block->setting[kept] = setting;
-        kept += NAME(any)(all);
+        living[slot] = NAME(any)(all);
+    }
+
+    size_t kept = 0;
+    UNROLL for (size_t slot = 0; slot < size; slot++) {
+        block->setting[kept] = fresh ? slot : block->setting[slot];
+        kept += living[slot];
     }
     block->size = kept;
     block->solutions = 0;
