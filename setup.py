@@ -34,6 +34,7 @@ setup(
         "capacity_data": ["*.csv", "*.csv.gz", "README.md"],
     },
     include_package_data=False,
+    options={"build_ext": {"parallel": True}},
     ext_modules=cythonize(
         extensions,
         build_dir="build/checked" if CHECKED else "build/cython",

@@ -19,7 +19,8 @@ def main() -> None:
         print(f"Iteration (16), N = 2000, M = {rows}, step 40, {MATRICES} matrices")
         for name in "q", "psi", "free_energy":
             values, predicted = ends[name], ends[f"se_{name}"].iloc[0]
-            print(f"  {name:12}{values.mean():.4f} ± {values.sem():.4f}, predicted {predicted:.4f}")
+            mean, error = values.agg(["mean", "sem"])
+            print(f"  {name:12}{mean:.4f} ± {error:.4f}, predicted {predicted:.4f}")
 
     bridges = [capacity.bridge(capacity.instance(20, t, 10)) for t in range(SMALL_INSTANCES)]
     cosines = pd.Series([bridge.cosine for bridge in bridges])

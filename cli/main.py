@@ -1,6 +1,7 @@
 """The entry point: finds the command, and turns errors into one line and an exit status."""
 
 import importlib
+import io
 import os
 import sys
 
@@ -58,6 +59,9 @@ def main() -> int:
     """Exit status: 0 done, 1 failed, 2 bad usage or input, 130 interrupted."""
     # The engines bring their own threads; idle BLAS threads would spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Results have κ and α in them, which a Latin-1 or ASCII locale cannot write.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         return capacity.main(sys.argv[1:], "capacity", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:

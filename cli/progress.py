@@ -28,7 +28,7 @@ def _open_bar(stack: ExitStack) -> Callable[[float, str, str], None]:
 
     bar = Progress(
         TextColumn("{task.description}", markup=False),
-        BarColumn(),
+        BarColumn(bar_width=16),
         TaskProgressColumn(),
         TextColumn("{task.fields[left]}"),
         console=Console(stderr=True),

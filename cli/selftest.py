@@ -12,10 +12,10 @@ from .output import note, print_records
 @options.seed
 @options.output_format
 def command(seed: int, output_format: str) -> int:
-    """Check this install's kernels against each other and a naive reference.
+    """Check that this install computes exact answers.
 
-    Both engines run on every kernel that this processor has, on Gaussian, tied, nearly tied and
-    wildly scaled rows. Exits with 1 on any mismatch.
+    Both engines run on every kernel that this processor has, against each other and a naive
+    reference, on Gaussian, tied, nearly tied and wildly scaled rows. Exits with 1 on any mismatch.
 
     \b
     Example:

@@ -108,7 +108,7 @@ def iter_counted(paths: Paths) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
         names = ", ".join(source.name for source in sources)
         raise InputError(f"no counts in {names}; run `capacity enumerate` with --counts all")
     if uncounted:
-        log.warning("%s trials have no counts, and are left out", f"{uncounted:,}")
+        log.warning("%s trials have no counts, and are left out of the counts", f"{uncounted:,}")
 
 
 def iter_counts(paths: Paths) -> Iterator[pd.DataFrame]:

@@ -32,12 +32,6 @@ RUNNING_BATCHES = 2
 HELD_BATCHES = 32
 
 
-def _rough_seconds(job: Job) -> float:
-    """A guess at one trial's cost, to weigh sizes against each other before they have run."""
-    whole_cube = job.counts_from is not None and job.counts_from < job.N / 2
-    return 4e-6 + (2.0 ** (job.N - 36) if whole_cube else 2 ** (0.4 * (job.N - 60)))
-
-
 @dataclass
 class _Pace:
     trials: int = 0
@@ -72,7 +66,7 @@ class _Schedule:
 
     def _trial_seconds(self, job: Job) -> float:
         pace = self.paces[job]
-        return pace.seconds / pace.trials if pace.trials else _rough_seconds(job)
+        return pace.seconds / pace.trials if pace.trials else job.rough_seconds
 
     def _is_slow(self, job: Job) -> bool:
         return self._trial_seconds(job) > SLOW_TRIAL_SECONDS

@@ -2,6 +2,7 @@
 
 import _thread
 import itertools
+import os
 import threading
 import time
 from math import comb
@@ -92,6 +93,7 @@ def test_counts_and_solutions_beyond_the_cube(solved_instance):
     assert (late.M_N, late.counts_from, late.counts) == (42, 44, [])
 
 
+@pytest.mark.large
 @pytest.mark.parametrize("threads", [1, 3])
 def test_a_shared_search_reports_its_progress(threads, solved_instance):
     reports = []
@@ -160,6 +162,7 @@ def test_no_barycentre_names_M_N(solved_instance):
         capacity.barycentre(solved_instance(16, 0))
 
 
+@pytest.mark.large
 @pytest.mark.parametrize("N, counts", [(44, "all"), (96, "none")])
 @pytest.mark.parametrize("threads", [1, 2])
 def test_ctrl_c_stops_a_long_solve(N, counts, threads, solved_instance):
@@ -173,6 +176,7 @@ def test_ctrl_c_stops_a_long_solve(N, counts, threads, solved_instance):
     assert threading.active_count() == before
 
 
+@pytest.mark.large
 def test_selftest_passes(cli):
     done = cli("selftest", "--format", "csv")
     assert {line.rpartition(",")[2] for line in done.stdout.splitlines()[1:]} == {"0"}
@@ -184,3 +188,9 @@ def test_selftest_catches_a_search_that_misses_solutions(monkeypatch):
     monkeypatch.setattr(problem.Problem, "_split", lambda self, e, rows, _: e.split(3, rows)[::2])
     failed = {check.engine for check in capacity.selftest() if check.failures}
     assert failed == {"search"}
+
+
+@pytest.mark.large
+def test_a_result_prints_in_a_latin_1_locale(cli):
+    done = cli("solve", "-", input="1 2\n", env=os.environ | {"PYTHONIOENCODING": "latin-1"})
+    assert "κ = 0" in done.stdout
