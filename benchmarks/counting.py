@@ -37,7 +37,7 @@ def compile_walk() -> ctypes.CDLL:
 
 def rounded_columns(N: int, trial: int, M_N: int) -> NDArray[np.int32]:
     G = capacity.instance(N, trial, 8 * (M_N // 8 + 1), seed=SEED)
-    return np.rint(G.T * 2**30 / np.abs(G).sum(axis=1)).astype(np.int32, order="C")
+    return np.ascontiguousarray(np.rint(G.T * 2**30 / np.abs(G).sum(axis=1)), dtype=np.int32)
 
 
 def walk_all(walk: ctypes.CDLL, matrices: list[NDArray[np.int32]]) -> NDArray[np.int64]:

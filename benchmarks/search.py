@@ -70,9 +70,7 @@ def threads() -> None:
     for trial, G in enumerate(matrices(56, 5)):
         rounds = [[timed_solve(G, count)[1] for count in (1, 2)] for _ in range(REPEATS)]
         one, two = np.min(rounds, axis=0)
-        print(
-            f"N = 56, trial {trial}: {one:.3f} s on one thread, {two:.3f} s on two, {one / two:.2f}×"
-        )
+        print(f"N = 56, trial {trial}: {one:.3f} s, on two threads {two:.3f} s: {one / two:.2f}×")
 
 
 def known() -> None:
