@@ -121,7 +121,8 @@ cdef class Enumerator(Engine):
         cdef int side
         if not self.ordered:
             self.choose_order()
-        block.size, block.fresh = 1 << self.middle, True
+        block.settings = block.size = 1 << self.middle
+        block.fresh = True
         self.add_count(0, block.size << self.inner)
         while M < self.rows.total and M != self.collect_at:
             for side in range(self.rows.sides):
@@ -240,8 +241,9 @@ cdef class Enumerator(Engine):
         """Take the block's first solution as the witness, and collect them all if asked."""
         cdef int8_t[MAX_N] x
         cdef uint64_t bits
-        cdef int setting, word
-        for setting in self.block.setting[: self.block.size]:
+        cdef int slot, setting, word
+        for slot in range(self.block.size):
+            setting = self.block.setting[slot]
             for word in range(WORDS):
                 bits = self.block.alive[setting].words[word]
                 while bits:

@@ -1,6 +1,6 @@
 """The structures and vector loops of capacity/simd, where they are described."""
 
-from libc.stdint cimport int16_t, int32_t, int64_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 
 cdef extern from "kernels.h" nogil:
@@ -22,9 +22,9 @@ cdef extern from "kernels.h" nogil:
 
     ctypedef struct Block:
         Bitset* alive
-        uint16_t* setting
+        uint8_t* setting
         Doubt* doubts
-        int32_t size, doubt_count, fresh
+        int32_t settings, size, doubt_count, fresh
         int64_t solutions
 
     enum: MAX_FREE, MAX_CONSTRAINTS, NODE_ROOM, SPIN_FIELDS, FIELDS, Y_BITS, C_SHIFT

@@ -21,6 +21,7 @@ typedef struct {
 } Kernel;
 
 #define UNROLL _Pragma("GCC unroll 16")
+#define UNROLL4 _Pragma("GCC unroll 4")
 #define LOOPS(isa, lanes) {#isa, lanes, fill_table_##isa, sieve_##isa, expand_##isa}
 
 #define VECTOR_BYTES 16

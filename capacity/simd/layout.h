@@ -36,9 +36,9 @@ typedef struct {
 /* A bitset for each setting of the block's spins, and a list of those that are not empty. */
 typedef struct {
     Bitset alive[SETTINGS];
-    uint16_t setting[SETTINGS];
+    uint8_t setting[SETTINGS];
     Doubt doubts[SETTINGS];
-    int32_t size, doubt_count, fresh;
+    int32_t settings, size, doubt_count, fresh;
     int64_t solutions;
 } Block;
 

@@ -60,17 +60,45 @@ static TARGET void NAME(fill_table)(Table *table, const int64_t *keys, int count
     table->first_level[bucket] = level;
 }
 
-/* Look up, intersect and pack in three loops, so that no load waits long on an earlier store. */
+/* Moves the settings whose flag is 1 to the front, and says how many they are. */
+INLINE size_t NAME(pack)(uint8_t *settings, uint8_t *flags, size_t size) {
+    size_t kept = 0;
+#if VECTOR_BYTES == 16
+    UNROLL for (size_t slot = 0; slot < size; slot++) {
+        settings[kept] = settings[slot];
+        kept += flags[slot];
+    }
+#else
+    memset(flags + size, 0, 8);
+    for (size_t slot = 0; slot < size; slot += 8) {
+        uint64_t eight, wanted;
+        memcpy(&eight, settings + slot, 8);
+        memcpy(&wanted, flags + slot, 8);
+        eight = _pext_u64(eight, wanted * 0xff);
+        memcpy(settings + kept, &eight, 8);
+        kept += __builtin_popcountll(wanted);
+    }
+#endif
+    return kept;
+}
+
+/* Each stage has a loop of its own, so that no load waits long on an earlier store. */
 INLINE void NAME(sieve_from)(const Table *table, int32_t base, Block *block, const int fresh) {
     const int32_t top = table->top, shift = table->bucket_shift, doubt = table->doubt;
-    const size_t size = block->size;
-    uint16_t levels[SETTINGS], living[SETTINGS];
+    const size_t size = block->size, settings = block->settings;
+    int32_t thresholds[SETTINGS];
+    uint16_t buckets[SETTINGS], levels[SETTINGS];
+    uint8_t living[SETTINGS + 8];
     block->doubt_count = 0;
-    for (size_t slot = 0; slot < size; slot++) {
-        size_t setting = fresh ? slot : block->setting[slot];
-        int32_t threshold = base - table->middle[setting];
+    for (size_t setting = 0; setting < settings; setting++) {
+        int32_t threshold = thresholds[setting] = base - table->middle[setting];
         int32_t inside = threshold < top ? threshold : top;
-        size_t level = table->first_level[(uint32_t)(inside > 0 ? inside : 0) >> shift];
+        buckets[setting] = (uint32_t)(inside > 0 ? inside : 0) >> shift;
+    }
+    UNROLL4 for (size_t slot = 0; slot < size; slot++) {
+        size_t setting = fresh ? slot : block->setting[slot];
+        int32_t threshold = thresholds[setting];
+        size_t level = table->first_level[buckets[setting]];
         level += table->levels[level] < threshold;
         if (__builtin_expect(table->levels[level] < threshold + doubt, 0)) {
             while (table->levels[level] < threshold) level++;
@@ -95,12 +123,8 @@ INLINE void NAME(sieve_from)(const Table *table, int32_t base, Block *block, con
         living[slot] = NAME(any)(all);
     }
 
-    size_t kept = 0;
-    UNROLL for (size_t slot = 0; slot < size; slot++) {
-        block->setting[kept] = fresh ? slot : block->setting[slot];
-        kept += living[slot];
-    }
-    block->size = kept;
+    for (size_t slot = 0; fresh && slot < size; slot++) block->setting[slot] = slot;
+    block->size = NAME(pack)(block->setting, living, size);
     block->solutions = 0;
     UNROLL for (int lane = 0; lane < VECTOR_BYTES / 8; lane++) block->solutions += solutions[lane];
 }
