@@ -44,6 +44,7 @@ setup(
             "initializedcheck": CHECKED,
             "wraparound": False,
             "cdivision": True,
+            "cpow": True,
         },
     ),
 )

@@ -21,6 +21,7 @@ from capacity.engines._kernels cimport (
     BUCKET_BITS,
     INNER_SPINS,
     KERNELS,
+    MAX_OUTER_SPINS,
     WORDS,
     Block,
     Doubt,
@@ -85,6 +86,8 @@ cdef class Enumerator(Engine):
         self.inner = min(INNER_SPINS, (self.N + 1) // 2 - (self.N > 4))
         self.middle = min(BLOCK_SPINS, self.N - self.inner)
         self.outer = self.N - self.inner - self.middle
+        if self.outer > MAX_OUTER_SPINS:
+            raise ValueError("the cube is too large to number")
         self.memory = malloc(sizeof(Block) + TABLES * sizeof(Table) + 64)
         if self.memory == NULL:
             raise MemoryError()

@@ -14,7 +14,7 @@ a subcube's spins, and engines/_frontier.pyx sweeps it. docs/algorithms.md has t
 """
 
 cimport cython
-from libc.stdint cimport int8_t, int64_t
+from libc.stdint cimport INT64_MAX, int8_t, int64_t
 from libc.string cimport memcpy
 
 from capacity.engines._engine cimport Engine
@@ -32,14 +32,19 @@ cdef double PLANTED_AIM = 1.4
 cdef int FLOOD = 4096, FEW_SPINS = 14
 
 
+cdef inline Py_ssize_t lower_aim(Py_ssize_t aim) noexcept nogil:
+    return aim - 1 - aim // 10
+
+
 @cython.final
 cdef class Search(Engine):
     cdef Subcube subcube
     cdef Frontier frontier
     cdef readonly int swept_spins  # a subcube with more free spins than this is split
-    cdef readonly double second_looseness  # of the guessing pass after `guess`; 0 if none pays
+    cdef readonly double first_looseness, second_looseness  # 0 where a second guess does not pay
     cdef bint mirrored  # x and −x are solutions together, so half the cube serves
     cdef int8_t[MAX_N] root  # the whole cube, but for spins that no row involves
+    cdef int64_t last_node  # only a guess is ever cut short
     cdef double looseness
     cdef Py_ssize_t aim  # no fewer rows than this are sought
     cdef bint counting  # seek every solution of `aim` rows, not one better solution
@@ -48,9 +53,11 @@ cdef class Search(Engine):
         super().__init__(rows, kernel, control)
         self.subcube = Subcube(rows)
         self.frontier = Frontier(self.subcube, kernel)
+        self.last_node = INT64_MAX
         self.mirrored = self.rows.sides == 2 and self.N > 1
         # Splitting lets each part order its own spins, but small parts leave lanes idle.
         self.swept_spins = min(self.N - self.mirrored, LARGE_N + max(0, self.N - LARGE_N) // 3)
+        self.first_looseness = 0.33 if self.N >= LARGE_N else min(9.5 / self.N, 0.45)
         self.second_looseness = 9.5 / self.N if self.N >= LARGE_N else 0
 
     @property
@@ -64,11 +71,32 @@ cdef class Search(Engine):
         for spin in range(1, self.N):
             self.root[spin] = not self.rows.involves(spin)
 
-    def guess(self, bint planted):
+    def solve_whole(self):
         with nogil:
-            if planted and self.N >= LARGE_N:
-                self.seek_planted()
-            self.first_guess()
+            self.solve()
+
+    def probe(self, Py_ssize_t aim, int64_t nodes):
+        """Seek a solution of `aim` rows or more, and give up after so many nodes."""
+        self.last_node = self.frontier.nodes + nodes
+        try:
+            self.improve_within((<char*>self.root)[: self.N], 0, aim)
+        finally:
+            self.last_node = INT64_MAX
+
+    def aims(self):
+        """The rows at which first guesses aim, until one succeeds."""
+        cdef Py_ssize_t aim = self.first_aim()
+        while aim > 0:
+            yield aim
+            aim = lower_aim(aim)
+
+    def planted_aims(self):
+        """Labels from a teacher keep a solution far past capacity; climbing to it would be slow."""
+        cdef Py_ssize_t aim = min(self.rows.total, MAX_CONSTRAINTS // self.rows.sides)
+        cdef Py_ssize_t lowest = self.rows.rows_to_halve(PLANTED_AIM * self.N, aim)
+        while aim > lowest and self.rows.given:
+            yield aim
+            aim -= 1 + aim // 4
 
     def split(self, int spins, Py_ssize_t rows):
         """Subcubes that hold every solution of so many rows, likeliest first.
@@ -93,11 +121,11 @@ cdef class Search(Engine):
                     finer.append((<char*>self.subcube.x)[: self.N])
         return finer
 
-    def improve_within(self, const char* part, double looseness):
+    def improve_within(self, const char* part, double looseness, Py_ssize_t aim=0):
         """Raise the best as far as this subcube allows; with no looseness, that is a proof."""
         with nogil:
             memcpy(self.subcube.x, part, self.N)
-            self.begin(0, looseness, False)
+            self.begin(aim, looseness, False)
 
     def count_within(self, const char* part, Py_ssize_t rows):
         """Add this subcube's solutions to Z(M), for M ≥ rows."""
@@ -106,29 +134,19 @@ cdef class Search(Engine):
             self.begin(rows, 0, True)
 
     cdef int solve(self) except -1 nogil:
-        self.first_guess()
+        """Every pass in turn, on one thread. engines/passes.py shares the same passes out."""
+        cdef Py_ssize_t aim = self.first_aim()
+        memcpy(self.subcube.x, self.root, self.N)
+        while aim > self.best:
+            self.begin(aim, self.first_looseness, False)
+            aim = lower_aim(aim)
         if self.second_looseness:
             self.begin(0, self.second_looseness, False)
         return self.begin(0, 0, False)
 
-    cdef int seek_planted(self) except -1 nogil:
-        """Labels from a teacher keep a solution far past capacity; climbing to it would be slow."""
-        cdef Py_ssize_t aim = min(self.rows.total, MAX_CONSTRAINTS // self.rows.sides)
-        cdef Py_ssize_t lowest = self.rows.rows_to_halve(PLANTED_AIM * self.N, aim)
-        memcpy(self.subcube.x, self.root, self.N)
-        while aim > max(self.best, lowest):
-            self.begin(aim, 0, False)
-            aim -= 1 + aim // 4
-        return 0
-
-    cdef int first_guess(self) except -1 nogil:
+    cdef Py_ssize_t first_aim(self) except -1 nogil:
         """Aim near capacity and come down, because climbing from 0 floods the leaves."""
-        cdef Py_ssize_t aim = self.rows.rows_to_halve(FIRST_AIM * self.N - 1, MAX_CONSTRAINTS)
-        memcpy(self.subcube.x, self.root, self.N)
-        while aim > self.best:
-            self.begin(aim, 0.33 if self.second_looseness else min(9.5 / self.N, 0.45), False)
-            aim -= 1 + aim // 10
-        return 0
+        return self.rows.rows_to_halve(FIRST_AIM * self.N - 1, MAX_CONSTRAINTS)
 
     cdef int begin(self, Py_ssize_t aim, double looseness, bint counting) except -1 nogil:
         self.aim, self.looseness, self.counting = aim, looseness, counting
@@ -141,6 +159,8 @@ cdef class Search(Engine):
         return max(self.aim, max(self.best, self.control.read_best()) + 1)
 
     cdef Py_ssize_t most_rows(self) noexcept nogil:
+        if self.frontier.nodes > self.last_node:
+            return 0
         return min(self.rows.total, self.control.read_ceiling())
 
     cdef int descend(self) except -1 nogil:

@@ -35,7 +35,7 @@ def _print_result(result: Result, setting: str) -> None:
     click.echo(f"{click.style(f'M_N = {M_N}', bold=True)}: {verdict}.")
     click.echo("Witness: " + " ".join(f"{spin:+d}" for spin in result.witness))
     if result.counts_from is None:
-        click.echo(f"Not counted; --counts {max(0, M_N - 3)} would count the last few Z(M).")
+        click.echo(f"Not counted; --counts {max(1, M_N - 3)} would count the last few Z(M).")
     elif not result.counts:
         click.echo(f"Z(M) = 0 for every M ≥ {result.counts_from}.")
 
@@ -83,6 +83,7 @@ def command(
       capacity solve patterns.csv
       capacity solve data.csv --labels last --kappa 0.5 --solutions found.csv
     """
+    from capacity.engines.limits import resolve_counts
     from capacity.files.matrices import check_matrix_path
 
     margin = parse_kappa(kappa)
@@ -91,6 +92,7 @@ def command(
     elif rows is not None:
         raise click.UsageError("--rows chooses what --solutions lists; give --solutions OUT too")
     G = capacity.read_patterns(file, labels, header=header, index=index, note=note)
+    resolve_counts(counts, G.shape[1])  # a bad request is refused before anything is written
 
     def save_solutions(out: Path, rows: int) -> None:
         with progress() as report:

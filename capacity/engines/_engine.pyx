@@ -63,8 +63,9 @@ cdef class Control:
     cdef Py_ssize_t read_ceiling(self) noexcept nogil:
         return load_size(&self.ceiling, __ATOMIC_RELAXED)
 
-    def when_stalled(self, double seconds, find_ceiling):
-        """After so much work, ask once for a number of rows that M_N cannot exceed."""
+    def restart(self, find_ceiling, double seconds):
+        """Begin a solve. After so much work, ask once for a number that M_N cannot exceed."""
+        self.forget()
         self.patience, self.find_ceiling = seconds * 1e9, find_ceiling
 
     def charge(self, double work):
@@ -75,11 +76,7 @@ cdef class Control:
 
     cdef void forget(self) noexcept nogil:
         store_size(&self.shared_best, 0, __ATOMIC_RELAXED)
-        self.fraction = 0
-
-    def restart(self):
-        """Begin another instance."""
-        self.forget()
+        self.fraction, self.ceiling = 0, PY_SSIZE_T_MAX
 
 
 cdef class Engine:

@@ -152,6 +152,8 @@ cdef class Frontier:
         cdef float stride = (1.17 + 0.16 * depth) * self.lambda_unit / UNIT
         cdef float pull = (1.03 - 0.22 * depth) * (1 << Y_BITS + C_SHIFT) / UNIT / self.lambda_unit
         cdef int i, j
+        stride /= self.subcube.stiffness
+        pull /= sqrtf(self.subcube.stiffness)
         if free == self.subcube.free:
             for i in range(2 * self.q.pairs):
                 self.squares[i] = 0

@@ -4,7 +4,7 @@ from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 
 cdef extern from "kernels.h" nogil:
-    enum: INNER_SPINS, BITS, WORDS, BLOCK_SPINS, SETTINGS, BUCKET_BITS, KERNEL_COUNT
+    enum: INNER_SPINS, BITS, WORDS, BLOCK_SPINS, MAX_OUTER_SPINS, BUCKET_BITS, KERNEL_COUNT
 
     ctypedef struct Bitset:
         uint64_t* words
@@ -27,7 +27,7 @@ cdef extern from "kernels.h" nogil:
         int32_t settings, size, doubt_count, fresh
         int64_t solutions
 
-    enum: MAX_FREE, MAX_CONSTRAINTS, NODE_ROOM, SPIN_FIELDS, FIELDS, Y_BITS, C_SHIFT
+    enum: MAX_FREE, MAX_CONSTRAINTS, NODE_ROOM, SPIN_FIELDS, Y_BITS, C_SHIFT
 
     ctypedef struct Relaxation:
         int16_t[1][MAX_FREE][2] by_rows

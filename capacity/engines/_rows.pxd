@@ -4,15 +4,17 @@ from capacity.engines._memory cimport Buffer
 from capacity.model._stream cimport Identity
 
 
-cdef enum:
+cpdef enum:
     MAX_N = 96
     DIGIT_BITS = 56
+    # Leading digits of a stay within 2^LEAD_BITS, so MAX_N of them and a bound sum within 64 bits.
     LEAD_BITS = 54
 
 
 cdef class Rows:
     cdef readonly int N
     cdef int limbs
+    cdef bint given  # by the user, so perhaps far from random
     cdef readonly int sides  # constraints a row: the symmetric model has a·x ≥ b and −a·x ≥ b
     cdef readonly Py_ssize_t total  # rows
 

@@ -1,6 +1,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+MAX_N: int
+DIGIT_BITS: int
+LEAD_BITS: int
+
 class Rows:
     @property
     def N(self) -> int: ...

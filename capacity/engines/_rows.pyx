@@ -56,7 +56,12 @@ cdef class Rows:
 
     def expected_halvings(self, Py_ssize_t rows):
         """Were the first rows independent, about 2^(N − this) solutions would be left."""
-        return sum([self.halvings(row) for row in range(rows)])
+        cdef double total = 0
+        for row in range(rows):
+            total += self.halvings(row)
+            if total > 2 * self.N + 64:  # none, whatever follows
+                break
+        return total
 
     cdef int involves(self, int spin) except -1 nogil:
         cdef Py_ssize_t row
@@ -81,7 +86,7 @@ cdef class MatrixRows(Rows):
     """A finite matrix."""
 
     def __init__(self, const int64_t[:, :, ::1] digits, bint symmetric):
-        self.matrix = digits
+        self.matrix, self.given = digits, True
         self.total, self.limbs, self.N = digits.shape[0], digits.shape[1], digits.shape[2] - 1
         self.sides = 1 + symmetric
 

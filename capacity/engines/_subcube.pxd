@@ -27,12 +27,12 @@ cdef class Subcube:
     cdef float[MAX_N][MAX_CONSTRAINTS] columns
     cdef float[MAX_CONSTRAINTS] h, multiplier, surplus
     cdef float[MAX_N] y, c
+    cdef float stiffness
 
     cdef int scale(self, Py_ssize_t constraint, float* a, float* h) except -1 nogil
     cdef int survey(self, Py_ssize_t rows, double looseness) except -1 nogil
     cdef int gather(self, Py_ssize_t rows) except -1 nogil
-    cdef void iterate(
-        self, int steps, float gain, float margin, float decay, float keep, float pull
-    ) noexcept nogil
+    cdef void measure_stiffness(self) noexcept nogil
+    cdef void iterate(self) noexcept nogil
     cdef bint refuted(self, double looseness) noexcept nogil
     cdef void order_spins(self) noexcept nogil

@@ -10,7 +10,9 @@ from libc.stdint cimport int64_t
 from libc.stdlib cimport llabs
 from libc.string cimport memcpy, memset
 
-cdef int SURVEY_STEPS = 8
+cdef int SURVEY_STEPS = 8, POWER_STEPS = 3
+# A wide margin and a quick decay give a smooth picture of which constraints matter.
+cdef float GAIN = 1.1, MARGIN = 0.65, DECAY = 0.84, KEEP = 0.52, PULL = 0.54
 # Covers the rounding of a float32 bound, for each unit of λ: see docs/algorithms.md.
 cdef float ROUNDING = 4
 
@@ -48,8 +50,8 @@ cdef class Subcube:
         """Whether a solution of the first `rows` rows may lie here; if so, ready the spins."""
         if not self.gather(rows):
             return False
-        # A wide margin and a quick decay give a smooth picture of which constraints matter.
-        self.iterate(SURVEY_STEPS, 1.1, 0.65, 0.84, 0.52, 0.54)
+        self.measure_stiffness()
+        self.iterate()
         if self.refuted(looseness):
             return False
         self.order_spins()
@@ -88,30 +90,59 @@ cdef class Subcube:
                 self.size += 1
         return True
 
-    cdef void iterate(
-        self, int steps, float gain, float margin, float decay, float keep, float pull
-    ) noexcept nogil:
+    cdef void measure_stiffness(self) noexcept nogil:
+        """The largest squared singular value over that of independent entries, if that is more.
+
+        Rows that share a direction, as 0/1 patterns do, would make full steps oscillate.
+        """
+        cdef float[MAX_CONSTRAINTS] fields
+        cdef float[MAX_N] direction
+        cdef float square = 0
+        cdef float usual = UNIT * UNIT * (sqrtf(self.free) + sqrtf(self.size)) ** 2
+        cdef int i, j, size = self.size, free = self.free
+        for i in range(size):
+            fields[i] = self.columns[i % free][i] / UNIT  # any start with no pattern of its own
+        for _ in range(POWER_STEPS):
+            memset(direction, 0, free * sizeof(float))
+            for i in range(size):
+                for j in range(free):
+                    direction[j] += fields[i] * self.a[i][j]
+            square = 1e-20
+            for j in range(free):
+                square += direction[j] * direction[j]
+            memset(fields, 0, size * sizeof(float))
+            for j in range(free):
+                direction[j] /= sqrtf(square)
+                for i in range(size):
+                    fields[i] += direction[j] * self.columns[j][i]
+        square = 0
+        for i in range(size):
+            square += fields[i] * fields[i]
+        self.stiffness = max(<float>1, square / usual / self.rows.sides)
+
+    cdef void iterate(self) noexcept nogil:
         """From zero, step λ towards the constraints that y falls short on, and y towards aᵀλ."""
         cdef float[MAX_CONSTRAINTS] surplus
         cdef float[MAX_N] c
         cdef float value
         cdef int i, j, size = self.size, free = self.free
-        gain, margin, pull = gain / (free + 4) / UNIT, margin * sqrtf(free) * UNIT, pull / UNIT
+        cdef float gain = GAIN / (free + 4) / UNIT / self.stiffness
+        cdef float pull = PULL / UNIT / sqrtf(self.stiffness), margin = MARGIN * sqrtf(free) * UNIT
         memset(self.multiplier, 0, size * sizeof(float))
         memset(self.y, 0, free * sizeof(float))
-        for _ in range(steps):
+        for _ in range(SURVEY_STEPS):
             memcpy(surplus, self.h, size * sizeof(float))
             for j in range(free):
                 value, c[j] = self.y[j], 0
                 for i in range(size):
                     surplus[i] += value * self.columns[j][i]
             for i in range(size):
-                value = decay * self.multiplier[i] + gain * (margin - surplus[i])
+                value = DECAY * self.multiplier[i] + gain * (margin - surplus[i])
                 self.multiplier[i] = max(value, <float>0)
                 for j in range(free if value > 0 else 0):
                     c[j] += value * self.a[i][j]
             for j in range(free):
-                self.y[j] = max(<float>-1, min(keep * self.y[j] + pull * c[j], <float>1))
+                self.y[j] = max(<float>-1, min(KEEP * self.y[j] + pull * c[j], <float>1))
         memcpy(self.surplus, surplus, size * sizeof(float))
         memcpy(self.c, c, free * sizeof(float))
 
@@ -119,7 +150,7 @@ cdef class Subcube:
         cdef double bound = 1
         cdef int i, j
         for i in range(self.size):
-            bound += <double>self.multiplier[i] * (self.h[i] + ROUNDING)
+            bound += <double>self.multiplier[i] * (<double>self.h[i] + ROUNDING)
         for j in range(self.free):
             bound += (1 - looseness) * fabsf(self.c[j])
         return bound < 0

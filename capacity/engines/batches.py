@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, partial
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from capacity._enumerate import Enumerator
 from capacity._search import Search
+from capacity.engines._engine import AllowanceSpent
 from capacity.engines._engine import Control as Control
 from capacity.engines._rows import StreamRows
 from capacity.engines._trials import solve_trials
@@ -28,9 +30,10 @@ from capacity.engines.limits import (
     rows_per_halving,
 )
 from capacity.engines.problem import BRIEF_SECONDS, Problem
+from capacity.engines.ties import tie_ceiling
 from capacity.errors import InputError
 from capacity.model.experiment import Experiment, least_field
-from capacity.model.instances import GRID_BITS, check_identity
+from capacity.model.instances import GRID_BITS, check_identity, instance
 from capacity.model.patterns import integer_constraint
 
 
@@ -118,6 +121,11 @@ def stream_rows(job: Job, trial: int) -> StreamRows:
     return StreamRows(job.N, job.seed, trial, rademacher, clamp_bound(bound), model == "symmetric")
 
 
+def _ceiling(job: Job, trial: int) -> int:
+    G = instance(job.N, trial, job.N, seed=job.seed, disorder=job.experiment.disorder)
+    return tie_ceiling(G, job.experiment.kappa, job.experiment.model)
+
+
 def solve_batch(
     job: Job,
     trials: Sequence[int] | NDArray[np.int64],
@@ -132,14 +140,17 @@ def solve_batch(
         kind = Search if job.searches else Enumerator
         engine = kind(stream_rows(job, 0), resolve_kernel(), control)
         first = -1 if job.counts_from is None else job.counts_from
-        return Batch(job, numbers, *solve_trials(engine, numbers, first))
+        if job.searches:  # ties can defeat it; then each trial gets the full treatment below
+            engine.allowance = 1e9 * (BRIEF_SECONDS + 20 * len(numbers) * job.rough_seconds)
+        with suppress(AllowanceSpent):
+            return Batch(job, numbers, *solve_trials(engine, numbers, first))
 
     M_N = np.empty(len(numbers), dtype=np.int64)
     witnesses = np.empty((len(numbers), job.N), dtype=np.int8)
     counts: list[int] = []
     for index, trial in enumerate(numbers.tolist()):
-        problem = Problem(partial(stream_rows, job, trial), threads, control=control)
-        team = problem.solve(job.counts_from)
+        rows, ceiling = partial(stream_rows, job, trial), partial(_ceiling, job, trial)
+        team = Problem(rows, ceiling, threads, control=control).solve(job.counts_from)
         M_N[index], witnesses[index] = team.best, team.witness
         counts += [] if job.counts_from is None else team.counts[job.counts_from :]
     return Batch(job, numbers, M_N, witnesses, np.array(counts, dtype=np.int64))

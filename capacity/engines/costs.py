@@ -27,7 +27,9 @@ class Costs:
     def search(self) -> float:
         # The looser each row, the less a partial sum says, and the more of the cube is visited.
         looseness = math.log(max(self.load, 0.25))
-        growth = 0.39 + 0.17 * looseness if self.sides == 1 else max(0.52, 0.55 + 0.14 * looseness)
+        growth = 0.39 + 0.17 * looseness
+        if self.sides == 2:  # a very thin slab is a subset-sum problem
+            growth = max(0.52, 0.55 + 0.14 * looseness, 0.9 - 1.8 * self.load)
         return 1.2e-7 * self.N**2 * self._constraints_to_halve + 9e-8 * 2 ** (
             min(growth, 1) * self.N
         )

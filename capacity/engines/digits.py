@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from capacity.engines._floats import split_floats
+from capacity.engines._rows import DIGIT_BITS, LEAD_BITS
 from capacity.errors import InputError
 from capacity.model.experiment import Model, least_field
 from capacity.model.patterns import Patterns, integer_constraint
@@ -19,9 +20,6 @@ from capacity.model.patterns import Patterns, integer_constraint
 Digits = NDArray[np.int64]
 Scale = tuple[int, int, int, int | None]
 
-DIGIT_BITS = 56
-# Leading digits of a stay within 2^LEAD_BITS, so 96 of them and this bound sum within 64 bits.
-LEAD_BITS = 54
 BOUND_BITS = 61
 MAX_DIGITS = 2**27
 
@@ -39,8 +37,8 @@ def clamp_bound(b: int, limbs: int = 1) -> int:
 
 def _exact_digits(a: list[int], b: int) -> list[tuple[int, ...]]:
     bits = max(map(abs, a)).bit_length()
-    extra_limbs, shift = divmod(LEAD_BITS - bits, DIGIT_BITS)
-    limbs = 1 - extra_limbs
+    shift = (LEAD_BITS - bits) % DIGIT_BITS
+    limbs = 1 + (bits + shift - LEAD_BITS) // DIGIT_BITS
     values = [*(entry << shift for entry in a), clamp_bound(b << shift, limbs)]
     return list(zip(*(_split(value, limbs) for value in values), strict=True))
 

@@ -4,12 +4,12 @@ import math
 import os
 
 from capacity.engines._engine import supported_kernels
+from capacity.engines._rows import MAX_N
 from capacity.errors import InputError
 from capacity.model.instances import check_whole
 
 Counts = str | int
 
-MAX_N = 96
 MAX_COUNTING_N = 44
 MAX_AUTO_COUNTING_N = 28
 MAX_THREADS = 1024

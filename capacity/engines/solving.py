@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from capacity.engines._engine import Engine, TooManySolutions
 from capacity.engines._rows import MatrixRows
 from capacity.engines.digits import to_digits
 from capacity.engines.limits import (
@@ -20,7 +19,7 @@ from capacity.engines.limits import (
     resolve_threads,
 )
 from capacity.engines.problem import Collection, Problem
-from capacity.engines.team import Progress, Team
+from capacity.engines.team import Progress
 from capacity.engines.ties import tie_ceiling
 from capacity.errors import InputError
 from capacity.model.experiment import Kappa, parse_kappa, parse_model
@@ -67,17 +66,7 @@ def matrix_problem(
     if not len(G):  # 0 ≥ 0 stands in for no rows at all
         G, margin = np.zeros((1, N)), Decimal(0)
     new_rows = partial(MatrixRows, to_digits(G, margin, kind), kind == "symmetric")
-    return Problem(new_rows, threads, progress, find_ceiling=partial(tie_ceiling, G, margin, kind))
-
-
-def _gather(problem: Problem, rows: int, collection: Collection, verb: str) -> Team[Engine]:
-    try:
-        return problem.count(problem.rows.total, collection)
-    except TooManySolutions:
-        raise InputError(
-            f"the first {rows} rows leave too many solutions to {verb}: the limit is "
-            f"{collection.most:,}; take more rows"
-        ) from None
+    return Problem(new_rows, partial(tie_ceiling, G, margin, kind), threads, progress)
 
 
 def solve(
@@ -97,14 +86,9 @@ def solve(
     rows, N = G.shape
     problem = matrix_problem(G, kappa, model, threads, progress)
     first = resolve_counts(counts, N)
-    try:
-        team = problem.solve(first, Collection(MAX_COUNTED_SOLUTIONS))
-    except TooManySolutions:
-        raise InputError(
-            f"above N = {MAX_COUNTING_N} solutions are counted one by one, up to "
-            f"{MAX_COUNTED_SOLUTIONS:,}, and the first {first} rows leave too many; "
-            f"count from more rows"
-        ) from None
+    team = problem.solve(
+        first, Collection(f"count above N = {MAX_COUNTING_N}", MAX_COUNTED_SOLUTIONS)
+    )
     found = [] if first is None else team.counts[first:]
     return Result(N, rows, team.best, team.best == rows, team.witness, first, found)
 
@@ -123,7 +107,7 @@ def solutions(
         rows = solve(G, kappa, model, "none", threads, progress).M_N
     check_whole("rows", rows, 0, len(G))
     problem = matrix_problem(G, kappa, model, threads, progress, rows)
-    team = _gather(problem, rows, Collection(MAX_LISTED_SOLUTIONS, keep=True), "list")
+    team = problem.count(problem.rows.total, Collection("list", MAX_LISTED_SOLUTIONS, keep=True))
     found = np.concatenate([engine.solutions for engine in team.engines])
     return found[np.lexsort(np.packbits(found > 0, axis=1).T[::-1])]
 
@@ -138,7 +122,7 @@ def barycentre(
     """The mean of the solutions of all G's rows. They are summed as found, not stored."""
     G = as_patterns(G)
     problem = matrix_problem(G, kappa, model, threads, progress)
-    team = _gather(problem, len(G), Collection(MAX_COUNTED_SOLUTIONS), "average")
+    team = problem.count(len(G), Collection("average", MAX_COUNTED_SOLUTIONS))
     if not team.collected:
         raise InputError(
             f"no x satisfies all {len(G)} rows, so there is no barycentre; "

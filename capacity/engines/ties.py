@@ -6,6 +6,7 @@ configurations is not. All arithmetic here is on integers.
 """
 
 import math
+import sys
 from decimal import Decimal
 
 import numpy as np
@@ -18,7 +19,9 @@ Ranges = dict[tuple[int, ...], tuple[int, int]]
 
 MOST_ROWS = 1000
 MOST_REACH = 2**14
-MOST_STATES = 8_000_000
+# Ordinary rows pass these within a few spins, so that giving up is quick.
+MOST_STATES = 100_000
+MOST_STATES_IN_ALL = 3_000_000
 
 
 def _follow_fields(ranges: Ranges, budget: int) -> tuple[bool, int]:
@@ -37,17 +40,17 @@ def _follow_fields(ranges: Ranges, budget: int) -> tuple[bool, int]:
         fields = fields[((fields + reach >= least) & (fields - reach <= most)).all(axis=1)]
         keys = np.ravel_multi_index(tuple((fields + offset).T), shape)
         fields = fields[np.unique(keys, return_index=True)[1]]
-        budget -= len(keys)
+        budget = budget - len(keys) if len(fields) <= MOST_STATES else 0
         if not len(fields) or budget <= 0:
             break
     return not len(fields), budget
 
 
 def tie_ceiling(G: Patterns, kappa: Decimal, model: Model) -> int:
-    """A number of rows that M_N is proved not to exceed."""
+    """A number of rows that M_N is proved not to exceed, or sys.maxsize."""
     ranges: Ranges = {}
     small: Ranges = {}
-    budget = MOST_STATES
+    budget = MOST_STATES_IN_ALL
     for M, row in enumerate(G[:MOST_ROWS]):
         a, b = integer_constraint(row.tolist(), kappa, model)
         reach = sum(map(abs, a))
@@ -64,4 +67,4 @@ def tie_ceiling(G: Patterns, kappa: Decimal, model: Model) -> int:
             refuted, budget = _follow_fields(small, budget)
             if refuted:
                 return M
-    return len(G)
+    return sys.maxsize

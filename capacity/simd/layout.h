@@ -8,6 +8,7 @@ enum {
     WORDS = BITS / 64,
     BLOCK_SPINS = 8,
     SETTINGS = 1 << BLOCK_SPINS,
+    MAX_OUTER_SPINS = 62 - INNER_SPINS - BLOCK_SPINS, /* a configuration's number has 63 bits */
     BUCKET_BITS = INNER_SPINS + 3,
 };
 
@@ -21,12 +22,12 @@ typedef struct {
     int32_t levels[BITS + 2];   /* the distinct inner sums less the lowest, rising; then a stop */
     int32_t middle[SETTINGS];   /* the sum over the block's spins, for each setting */
     uint16_t first_level[(1 << BUCKET_BITS) + 64]; /* by bucket: the first level not below it */
-    int32_t outer[96];
+    int32_t outer[MAX_OUTER_SPINS];
     int32_t bound;
     int32_t doubt;              /* a level less than this above a threshold may still fail */
     int32_t bucket_shift;
     int32_t top;                /* the highest level, plus one */
-    int64_t constraint;         /* which one the table holds, or -1 */
+    int64_t constraint;         /* which one the table holds */
 } Table;
 
 typedef struct {

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from capacity_data.regenerate import DATA, PLAN, make
 
 import capacity
+from capacity_data.regenerate import DATA, PLAN, make
 
 each_product = pytest.mark.parametrize("product", PLAN, ids=lambda product: product.name)
 

@@ -102,7 +102,14 @@ def test_the_tie_ceiling_is_never_below_M_N_and_is_exact_on_few_small_rows():
         G = random.randint(-2, 3, (7, random.randint(1, 8))).astype(float)
         G[random.randint(7)] = -2 * G[0]
         M_N = len(naive_counts(G, *setting)) - 1
-        assert tie_ceiling(G, Decimal(setting[0]), setting[1]) == M_N
+        assert min(len(G), tie_ceiling(G, Decimal(setting[0]), setting[1])) == M_N
         G[random.randint(7)] = random.standard_normal(G.shape[1])
         M_N = len(naive_counts(G, *setting)) - 1
         assert tie_ceiling(G, Decimal(setting[0]), setting[1]) >= M_N
+
+
+def test_lower_digits_can_save_a_solution_that_the_leading_ones_refute(kernel):
+    B = 2**70
+    G = np.array([[2 * B - 2, 1 - B, 1 - B], [-1, 1, 1], [0, 1, 0], [1, 0, 0]], dtype=object)
+    assert_counts(G, 0, "halfspace", naive_counts(G))
+    assert matrix_problem(G, 0, "halfspace").search_for_all(4).counts[4] == 1

@@ -12,8 +12,10 @@ import pandas as pd
 import pytest
 
 import capacity
-from capacity.engines import checking, problem
-from capacity.model.reference import rows_satisfied
+from capacity._enumerate import Enumerator
+from capacity.engines import checking, passes, problem
+from capacity.engines.solving import matrix_problem
+from capacity.model.reference import naive_counts, rows_satisfied
 
 
 def read_only(G):
@@ -133,8 +135,32 @@ def test_vast_numbers_of_tied_solutions(N, name):
 
 
 def test_the_enumerator_takes_over_from_a_defeated_search():
-    row = np.random.RandomState(0).standard_normal(30)
-    assert capacity.solve([row, -row], counts="none", threads=2).M_N == 1
+    """A row and its negative make a subset-sum problem, where bounds prune little."""
+    row = 1 + np.random.RandomState(0).rand(30) / 100
+    team = matrix_problem(np.array([row, -row]), 0, "halfspace", threads=2).find_capacity()
+    assert (team.best, type(team.engines[0])) == (1, Enumerator)
+
+
+def test_patterns_of_zeros_and_ones_need_no_more_nodes_than_gaussian_ones():
+    random = np.random.RandomState(1)
+    G, labels = random.standard_normal((108, 36)), random.choice([-1.0, 1.0], (108, 1))
+    plain, binary = (
+        matrix_problem(rows, 0, "halfspace").search() for rows in (G, (G > 0) * labels)
+    )
+    assert binary.engines[0].nodes < 5 * plain.engines[0].nodes
+    assert binary.best == capacity.solve((G > 0) * labels, threads=2).M_N
+
+
+@pytest.mark.parametrize("N", [45, 64, 65, 96])
+def test_a_small_instance_inside_a_large_one(N, kernel):
+    """Two rows tie all but 12 spins to the first, so the answer is that of 12 spins."""
+    random = np.random.RandomState(N)
+    G, tie = random.randint(-999, 1000, (36, N)), np.r_[12 - N, np.zeros(11), np.ones(N - 12)]
+    G[:, 12:] //= 4
+    small = np.column_stack([G[:, 0] + G[:, 12:].sum(axis=1), G[:, 1:12]])
+    large, counts = np.vstack([tie, -tie, G])[:, random.permutation(N)], naive_counts(small)
+    assert capacity.solve(large, counts="none", threads=2).M_N == len(counts) + 1
+    assert capacity.solve(large, counts=6).counts == counts[4:]
 
 
 @pytest.mark.parametrize("N", [28, 40, 80])
@@ -143,8 +169,25 @@ def test_too_many_solutions_are_refused(N, solved_instance):
         capacity.solutions(solved_instance(N, 0), 1)
 
 
+def test_a_list_near_its_limit_is_counted_and_not_guessed_at():
+    row = np.arange(1, 29) * 1001 + np.arange(28) ** 2 % 7
+    row[0] += row.sum() % 2
+    assert len(capacity.solutions([row, -row], 2)) == capacity.solve([row, -row]).counts[2]
+    with pytest.raises(capacity.InputError, match="there are 2,147,483,648,"):
+        capacity.barycentre([np.random.RandomState(0).standard_normal(32)])
+
+
+@pytest.mark.large
+def test_a_long_solve_shows_a_best_at_once(solved_instance):
+    def stop(fraction, text):
+        raise RuntimeError(text)
+
+    with pytest.raises(RuntimeError, match=r"M_N ≥ [1-9]\d"):
+        capacity.solve(solved_instance(80, 0), counts="none", progress=stop)
+
+
 def test_too_long_a_count_is_refused(solved_instance):
-    with pytest.raises(capacity.InputError, match="count from more rows"):
+    with pytest.raises(capacity.InputError, match="too many solutions to count"):
         capacity.solve(solved_instance(64, 0), counts=3)
 
 
@@ -185,7 +228,8 @@ def test_selftest_passes(cli):
 def test_selftest_catches_a_search_that_misses_solutions(monkeypatch):
     monkeypatch.setattr(checking, "NAIVE_SIZES", (9,))
     monkeypatch.setattr(checking, "LARGER_SIZES", ())
-    monkeypatch.setattr(problem.Problem, "_split", lambda self, e, rows, _: e.split(3, rows)[::2])
+    monkeypatch.setattr(problem, "BRIEF_SECONDS", 0)
+    monkeypatch.setattr(passes, "split", lambda engine, _, rows: engine.split(3, rows)[::2])
     failed = {check.engine for check in capacity.selftest() if check.failures}
     assert failed == {"search"}
 

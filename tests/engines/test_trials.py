@@ -129,3 +129,18 @@ def test_no_solution_at_all_is_a_result():
 def test_what_cannot_finish_is_refused(N, counts, experiment, cause):
     with pytest.raises(capacity.InputError, match=cause):
         plan_job(capacity.Experiment.of(**experiment), 0, N, counts)
+
+
+@pytest.mark.parametrize("disorder, kappa", [("gaussian", 0), ("rademacher", 0.25)])
+def test_thin_slabs_that_defeat_the_search(disorder, kappa):
+    experiment = capacity.Experiment.of("symmetric", disorder, kappa)
+    found, counted = (
+        solve_batch(plan_job(experiment, 0, 30, c), range(5)) for c in ("none", "all")
+    )
+    assert found.M_N.tolist() == counted.M_N.tolist()
+
+
+@pytest.mark.parametrize("N", [10, 24, 48])
+def test_counts_from_far_past_capacity_are_empty(N):
+    far, plain = (solve_batch(plan_job(EXPERIMENTS[0], 0, N, c), [0]) for c in (10**8, "none"))
+    assert (far.M_N.tolist(), far.counts.tolist()) == (plain.M_N.tolist(), [])
