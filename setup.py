@@ -39,6 +39,7 @@ setup(
         extensions,
         build_dir="build/checked" if CHECKED else "build/cython",
         compiler_directives={
+            "show_performance_hints": not CHECKED,
             "language_level": 3,
             "boundscheck": CHECKED,
             "initializedcheck": CHECKED,

@@ -41,7 +41,7 @@ def assert_mean(sample, expected, error=0):
     assert abs(np.mean(sample) - expected) < 4 * spread < 0.1 * expected
 
 
-@pytest.mark.parametrize("N", [16, 24, 32, 40, pytest.param(48, marks=pytest.mark.large)])
+@pytest.mark.parametrize("N", M_N)
 def test_solved_instances(N, kernel, solved_instance):
     results = [capacity.solve(solved_instance(N, t), counts="none", threads=1) for t in range(5)]
     assert [result.M_N for result in results] == M_N[N]
@@ -97,7 +97,6 @@ def test_symmetries_change_no_count(solved_instance):
     assert capacity.solve(changed).counts == capacity.solve(G).counts
 
 
-@pytest.mark.large
 @pytest.mark.parametrize("solver", ["cp_sat", "scip"])
 def test_an_outside_solver_agrees(solver):
     script = Path(__file__).parents[2] / "benchmarks" / "outside_solvers.py"

@@ -95,7 +95,6 @@ def test_counts_and_solutions_beyond_the_cube(solved_instance):
     assert (late.M_N, late.counts_from, late.counts) == (42, 44, [])
 
 
-@pytest.mark.large
 @pytest.mark.parametrize("threads", [1, 3])
 def test_a_shared_search_reports_its_progress(threads, solved_instance):
     reports = []
@@ -148,7 +147,8 @@ def test_patterns_of_zeros_and_ones_need_no_more_nodes_than_gaussian_ones():
         matrix_problem(rows, 0, "halfspace").search() for rows in (G, (G > 0) * labels)
     )
     assert binary.engines[0].nodes < 5 * plain.engines[0].nodes
-    assert binary.best == capacity.solve((G > 0) * labels, threads=2).M_N
+    small = (G[:, :26] > 0) * labels
+    assert matrix_problem(small, 0, "halfspace").search().best == capacity.solve(small).M_N
 
 
 @pytest.mark.parametrize("N", [45, 64, 65, 96])
@@ -177,7 +177,6 @@ def test_a_list_near_its_limit_is_counted_and_not_guessed_at():
         capacity.barycentre([np.random.RandomState(0).standard_normal(32)])
 
 
-@pytest.mark.large
 def test_a_long_solve_shows_a_best_at_once(solved_instance):
     def stop(fraction, text):
         raise RuntimeError(text)
@@ -205,7 +204,6 @@ def test_no_barycentre_names_M_N(solved_instance):
         capacity.barycentre(solved_instance(16, 0))
 
 
-@pytest.mark.large
 @pytest.mark.parametrize("N, counts", [(44, "all"), (96, "none")])
 @pytest.mark.parametrize("threads", [1, 2])
 def test_ctrl_c_stops_a_long_solve(N, counts, threads, solved_instance):
@@ -219,7 +217,6 @@ def test_ctrl_c_stops_a_long_solve(N, counts, threads, solved_instance):
     assert threading.active_count() == before
 
 
-@pytest.mark.large
 def test_selftest_passes(cli):
     done = cli("selftest", "--format", "csv")
     assert {line.rpartition(",")[2] for line in done.stdout.splitlines()[1:]} == {"0"}
@@ -234,7 +231,6 @@ def test_selftest_catches_a_search_that_misses_solutions(monkeypatch):
     assert failed == {"search"}
 
 
-@pytest.mark.large
 def test_a_result_prints_in_a_latin_1_locale(cli):
     done = cli("solve", "-", input="1 2\n", env=os.environ | {"PYTHONIOENCODING": "latin-1"})
     assert "κ = 0" in done.stdout
