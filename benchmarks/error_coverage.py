@@ -15,14 +15,13 @@ from numpy.typing import NDArray
 from scipy.stats import binom
 
 import capacity
+from capacity_data.regenerate import PLAN
 
 Array = NDArray[np.float64]
 
 DESIGNS = {
     "short": dict.fromkeys(range(8, 33, 4), 5000),
-    "long": dict.fromkeys(range(4, 25, 2), 10**6)
-    | dict.fromkeys((28, 32, 36), 10**5)
-    | {40: 20_000, 44: 10_000, 48: 5000, 52: 1500, 56: 500, 60: 200, 64: 100},
+    "long": PLAN[0].trials,
 }
 # The terms of each true correction, at their typical size. The rule has the first seven forms.
 TRUTHS: dict[str, Callable[[Array], list[Array]]] = {
