@@ -18,7 +18,8 @@ from capacity.engines.solving import matrix_problem
 SEED = 31415
 RIVAL_TRIALS = {32: 30, 40: 15}
 GROWTH_TRIALS = {24: 1000, 32: 1000, 40: 500, 48: 200, 56: 60, 64: 30}
-REPEATS = 5
+REPEATS = 9
+ROUNDS_SECONDS = 5
 # M_N of RandomState(1000 N + t).standard_normal((3 N, N)), by a separate branch-and-bound program.
 KNOWN = {56: [40, 55, 52, 48, 49], 64: [59, 46, 51, 53, 60]}
 
@@ -34,15 +35,24 @@ def timed_solve(G: np.ndarray, threads: int = 1) -> tuple[int, float]:
     return M_N, time.perf_counter() - start
 
 
+def repeated_solves(instances: list[np.ndarray]) -> list[list[tuple[int, float]]]:
+    """One round takes milliseconds, so alone it would sample one moment of the machine."""
+    rounds, end = [], time.perf_counter() + ROUNDS_SECONDS
+    while time.perf_counter() < end:
+        rounds.append([timed_solve(G) for G in instances])
+    return rounds
+
+
 def rivals() -> None:
     script = Path(__file__).with_name("outside_solvers.py")
     for N, trials in RIVAL_TRIALS.items():
-        instances, runs = matrices(N, trials), {}
+        instances, runs, repeats = matrices(N, trials), {}, []
         for solver in "cp_sat", "scip":
             line = [sys.executable, str(script), solver, str(N), str(SEED), str(trials)]
             runs[solver] = np.loadtxt(subprocess.check_output(line, text=True).splitlines())
-        rounds = np.array([[timed_solve(G) for G in instances] for _ in range(REPEATS)])
-        ours = np.median(rounds[:, :, 1].mean(axis=1))
+            repeats += repeated_solves(instances)
+        rounds = np.array(repeats)
+        ours = rounds[:, :, 1].mean()
         print(f"N = {N}, mean of {trials} instances\n  capacity {1e3 * ours:10.3f} ms")
         for solver, run in runs.items():
             np.testing.assert_array_equal(run[:, 0], rounds[0, :, 0])

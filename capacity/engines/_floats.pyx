@@ -26,24 +26,26 @@ def split_floats(const double[:, ::1] G):
     cdef Py_ssize_t row, j, N = G.shape[1]
     result = np.zeros((G.shape[0], 2, N + 1), dtype=np.int64)
     cdef int64_t[:, :, ::1] digits = result
-    cdef int64_t divisor, fractions, total, lead
-    cdef double largest, scaled
+    cdef int64_t divisor, fractions, total, lead, bits
+    cdef double largest, scaled, half, rest
     cdef int shift, lift
     cdef bint fits
     cdef list scales = []
     for row in range(G.shape[0]):
-        largest, fractions, divisor, total, fits = 0, 0, 0, 0, True
+        largest, fractions, bits, divisor, total, fits = 0, 0, 0, 0, 0, True
         for j in range(N):
             largest = max(largest, fabs(G[row, j]))
         frexp(largest, &shift)
         shift = LEAD_BITS - shift
+        half, rest = ldexp(1, shift // 2), ldexp(1, shift - shift // 2)  # 2^shift may overflow
         for j in range(N):
-            scaled = ldexp(G[row, j], shift)
+            scaled = G[row, j] * half * rest
             # An entry of at least 2^(52 − DIGIT_BITS) has all its 53 bits within two digits.
             fits &= fabs(scaled) >= 2.0 ** (52 - DIGIT_BITS) or G[row, j] == 0
             lead = digits[row, 0, j] = <int64_t>scaled
             digits[row, 1, j] = <int64_t>((scaled - lead) * 2.0 ** DIGIT_BITS)
             fractions |= digits[row, 1, j]
+            bits |= lead
         if not fits or not largest:
             scales.append(None)
         elif fractions:
@@ -52,6 +54,8 @@ def split_floats(const double[:, ::1] G):
             # These may be small integers in disguise, whose ties then cost nothing.
             for j in range(N):
                 divisor = gcd(digits[row, 0, j], divisor)
+                if divisor == bits & -bits:  # a power of two that divides every entry
+                    break
             lift = leading_zeros(<int64_t>ldexp(largest, shift) // divisor) - (64 - LEAD_BITS)
             for j in range(N):
                 lead = digits[row, 0, j] // divisor

@@ -58,7 +58,8 @@ def _float_digits(G: Patterns, kappa: Decimal, model: Model) -> tuple[Digits, It
     digits, scales = split_floats(G)
     N = G.shape[1]
     bounds = {s: _bound_digits(s, kappa, N, model) if s else [0, 0] for s in set(scales)}
-    digits[:, :, N] = [bounds[scale] for scale in scales]
+    if any(map(any, bounds.values())):
+        digits[:, :, N] = [bounds[scale] for scale in scales]
     if not digits[:, 1].any():
         digits = digits[:, :1].copy()
     return digits, [row for row, scale in enumerate(scales) if scale is None]

@@ -48,6 +48,10 @@ MATRICES = {
     "wild columns": lambda random, shape: np.ldexp(
         random.choice([-1.0, 1.0], shape), random.choice([0, -9, -30, -60, -200], shape[1])
     ),
+    "extreme rows": lambda random, shape: np.ldexp(
+        random.choice([-12.0, -9.0, -6.0, 4.0, 6.0, 12.0], shape),
+        random.choice([-1074, -1000, 0, 1020], (shape[0], 1)),
+    ),
     "huge integers": lambda random, shape: (
         random.choice([-1, 1], shape).astype(object) * 10**40 + random.randint(-3, 4, shape)
     ),
