@@ -169,8 +169,8 @@ cdef class Parser:
         if counts_from > MAX_ROWS or not self.take(c","):
             return "counts_from must be empty, or a whole number from 0 to 2×10^9"
         cdef int64_t counts = max(0, M_N - counts_from + 1) if counts_from >= 0 else 0
-        if not self.read_counts(counts):
-            return f"M_N and counts_from call for {counts} counts, positive and never rising"
+        if not self.read_counts(counts, counts_from == 0):
+            return f"expected {counts} counts, positive and never rising from Z(0) = 2^N"
         self.spins_read += spins
         self.counts_read += counts
         row[0], row[1], row[2], row[3] = self.series, counts_from, trial, M_N
@@ -198,13 +198,13 @@ cdef class Parser:
         self.cursor += spins
         return self.take(c",")
 
-    cdef bint read_counts(self, int64_t counts) noexcept:
-        cdef int64_t i, Z, previous = 0
+    cdef bint read_counts(self, int64_t counts, bint from_zero) noexcept:
+        cdef int64_t i, Z, previous = <int64_t>1 << min(self.N, 62)
         for i in range(counts):
             if i and not self.take(c" "):
                 return False
             Z = self.number()
-            if Z < 1 or (i and Z > previous):
+            if not 1 <= Z <= previous or (from_zero and i == 0 and Z != previous):
                 return False
             self.count_buffer[self.counts_read + i] = previous = Z
         return self.take(c"\n")

@@ -31,9 +31,13 @@ MOST_TRIALS = 10**15
 EMPTY = {"", "NA", "NaN", "nan"}
 # Left unread, any of these would turn a histogram into one trial a row.
 TRIALS_BY_OTHER_NAMES = ("count", "freq", "frequency", "weight", "instances", "samples", "n_trials")
+# And these would pool several margins.
+KAPPA_BY_OTHER_NAMES = ("margin", "k")
+HEIGHTS = "the number of trials for each M_N"
 
 _REQUIRED = ("N", "M_N")
-_OPTIONAL = sorted({*TRIAL_COLUMNS, *HISTOGRAM_COLUMNS, *TRIALS_BY_OTHER_NAMES} - {*_REQUIRED})
+_KNOWN = {*TRIAL_COLUMNS, *HISTOGRAM_COLUMNS, *TRIALS_BY_OTHER_NAMES, *KAPPA_BY_OTHER_NAMES, "κ"}
+_OPTIONAL = sorted(_KNOWN - {*_REQUIRED})
 _PLAIN_DECIMAL = re.compile(r"\d+[.,]\d+")
 
 
@@ -43,6 +47,11 @@ class ResultTable:
     def __init__(self, table: Table) -> None:
         self.table = table
         self.columns = table.find_header(_REQUIRED, _OPTIONAL)
+        if "κ" in self.columns:
+            self.columns.setdefault("kappa", self.columns["κ"])
+        for name in KAPPA_BY_OTHER_NAMES:
+            if name in self.columns and "kappa" not in self.columns:
+                raise self._doubt(name, "kappa", "the margin κ")
         self._series_columns = [self.columns[key] for key in SERIES_COLUMNS if key in self.columns]
         self._known_series: dict[tuple[str, ...], Series] = {}
         # Files that were joined end to end repeat the header.
@@ -54,6 +63,12 @@ class ResultTable:
         if {"seed", "trials", "first_trial", "last_trial"} <= self.columns.keys():
             return self._histograms()
         return self._samples()
+
+    def _doubt(self, name: str, right_name: str, meaning: str) -> InputError:
+        return InputError(
+            f"{self.table.name} has a column {name}: name it {right_name} if it holds {meaning}, "
+            "and remove it if not"
+        )
 
     def _cell(self, row: Row, name: str, default: str = "") -> str:
         return row.cells[self.columns[name]] if name in self.columns else default
@@ -140,14 +155,26 @@ class ResultTable:
         if "counts_from" not in self.columns:
             doubtful.add("counts")
         if not weighted and (names := sorted(doubtful & self.columns.keys())):
-            raise InputError(
-                f"{self.table.name} has a column {names[0]}: name it trials if it holds the "
-                "number of trials for each M_N, and remove it if not"
-            )
+            raise self._doubt(names[0], "trials", HEIGHTS)
         tallies: dict[Series, Counter[int]] = defaultdict(Counter)
+        bars = []
         for row in self.rows:
-            M_N = self._whole(row, "M_N", most=LARGEST_VALUE)
-            tallies[self._series(row)][M_N] += self._whole(row, "trials") if weighted else 1
+            tally, M_N = tallies[self._series(row)], self._whole(row, "M_N", most=LARGEST_VALUE)
+            if M_N not in tally:
+                bars.append(row)
+            tally[M_N] += self._whole(row, "trials") if weighted else 1
+        one_row_a_bar = len(bars) == sum(tally.total() for tally in tallies.values())
+        if one_row_a_bar and not {"trial", "trials"} & self.columns.keys():
+            self._refuse_unread_heights(bars)
         for series, tally in tallies.items():
             if tally.total():
                 yield Sample(series.experiment, series.N, +tally, self.table.name)
+
+    def _refuse_unread_heights(self, bars: list[Row]) -> None:
+        """Where no M_N repeats, a spare column of numbers may hold a histogram's heights."""
+        row_numbers = [[str(start + k) for k in range(len(bars))] for start in (0, 1)]
+        for column, name in enumerate(self.table.names):
+            cells = [row.cells[column] for row in bars]
+            spare = name and column not in self.columns.values()
+            if spare and cells not in row_numbers and all(map(is_number, cells)):
+                raise self._doubt(name, "trials", HEIGHTS)

@@ -99,6 +99,7 @@ class Table:
 
     def __init__(self, stream: BinaryIO, name: str) -> None:
         self.name = name
+        self.names: list[str] = []
         self._comments: list[tuple[int, str]] = []
         lines = self._content(stream)
         sample = list(islice(lines, SAMPLE_LINES))
@@ -138,7 +139,7 @@ class Table:
         """Passes over titles to the column names, and gives the position of each one present.
 
         Case and punctuation in names do not matter, and the names may stand in a comment, as NumPy
-        writes them. Afterwards `rows` holds the data, every row as wide as the header.
+        writes them. Afterwards `rows` holds the data, every row as wide as the header's `names`.
         """
         above: list[Row] = []
         first: list[Row] = []
@@ -160,6 +161,7 @@ class Table:
         # R's write.table and pandas' to_string put no name over their row numbers.
         if first and len(first[0].cells) == len(keys) + 1 and first[0].cells[0] in ("0", "1"):
             keys = ["", *keys] if first[0].cells[-1] else keys
+        self.names = [""] * (len(keys) - len(header.cells)) + list(header.cells)
         present = [name for name in (*required, *optional) if _column_key(name) in keys]
         for name in present:
             if keys.count(_column_key(name)) > 1:

@@ -95,6 +95,7 @@ def test_resaved_files_merge_to_the_original(mixed, kind, pack):
         "N;M_N;trials\n8;7;1\n12;10;1\n8;7;1\n12;3;0",
         "# n m_n\n8.0 7.0\n8.0 7.0\n1.2e1 10\n",
         "trial,M_N,N,who\n0,7,8,me\n0,7,8,you\n0,10,12,me\n",
+        "N,M_N,seconds\n8,7,3\n8,7,5\n12,10,40",
     ],
 )
 def test_own_tables(tmp_path, text):
@@ -102,6 +103,12 @@ def test_own_tables(tmp_path, text):
     table = capacity.read_histogram([path, path])
     assert bars(table) == {(8, 7): 2, (12, 10): 1}
     assert table.iloc[0, :3].tolist() == ["halfspace", "gaussian", "0"]
+
+
+def test_row_numbers_are_no_histogram_and_a_greek_kappa_is_read(tmp_path):
+    (path := tmp_path / "mine.csv").write_text("run,N,M_N,κ\n1,8,6,0\n2,8,1,1\n", encoding="utf-8")
+    table = capacity.read_histogram(path)
+    assert table[["kappa", "M_N", "trials"]].to_numpy().tolist() == [["0", 6, 1], ["1", 1, 1]]
 
 
 @pytest.mark.parametrize(
@@ -112,6 +119,9 @@ def test_own_tables(tmp_path, text):
         ("N,M_N\n0,7\n", "N must"),
         ("N,M_N,trials\n8,7,-1\n", "trials must"),
         ("N,M_N,count\n8,7,40\n", "name it trials"),
+        ("N,M_N,num_trials\n8,6,300\n8,7,1200\n", "num_trials: name it trials"),
+        (",N,M_N,proportion\n0,8,6,0.2\n1,8,7,0.8\n", "proportion: name it trials"),
+        ("N,M_N,margin\n8,6,0\n8,6,1\n", "margin: name it kappa"),
         ("N,M\n8,7\n", "needs a header"),
         ("N,M_N\n", "no trials"),
         ("", "empty"),
@@ -139,6 +149,8 @@ def test_unusable_tables(tmp_path, text, message):
         {"witness": "uuuuuuux"},
         {"counts_from": 1},
         {"counts": lambda counts: counts + " 1"},
+        {"counts": lambda counts: counts.replace("256", "257")},
+        {"counts": lambda counts: counts.replace("256", "255")},
         {"counts": lambda counts: counts + "000"},
         {"counts": lambda counts: counts + ",1"},
     ],
