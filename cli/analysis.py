@@ -35,9 +35,8 @@ def reads_trials(run: Command) -> Command:
     """Adds the shared parameters, and calls `run(files, only, plot, output_format, …)`."""
 
     @wraps(run)
-    def command(files: tuple[Path, ...], reference: bool, sizes: str | None, **rest: Any) -> None:  # noqa: ANN401
+    def command(files: tuple[Path, ...], reference: bool, **rest: Any) -> None:  # noqa: ANN401
         from capacity.analysis.shipped import reference_files
-        from capacity.campaigns.arguments import parse_sizes
 
         if reference == bool(files):
             raise click.UsageError("give either FILES or --reference")
@@ -47,10 +46,7 @@ def reads_trials(run: Command) -> Command:
             check_plot_path(rest["plot"])
         given = {name: rest.pop(name) for name in ("model", "disorder", "kappa")}
         experiment = {name: value for name, value in given.items() if value is not None}
-        only = {
-            "parity": rest.pop("parity"),
-            "sizes": None if sizes is None else parse_sizes(sizes),
-        }
+        only = {name: rest.pop(name) for name in ("parity", "sizes")}
         run(reference_files(**experiment) if reference else files, experiment | only, **rest)
 
     for parameter in reversed(_PARAMETERS):

@@ -28,7 +28,7 @@ def records(campaign: Campaign, histograms: bool) -> list[dict[str, object]]:
             "mean": size.mean,
             "stderr": size.stderr,
             "capacity": size.mean / size.N,
-            "capacity_stderr": size.stderr / size.N,
+            "capacity_error": size.stderr / size.N,
             "counts_from": size.counts_from,
             **({"histogram": dict(sorted(size.histogram.items()))} if histograms else {}),
         }

@@ -112,7 +112,7 @@ def _why_the_guess_fails(lesson: Lesson) -> None:
     _heading(f"3. Why not α = {guess}?")
     _say(
         f"The expected count falls to one solution at α~=~{guess}, so that is the natural guess "
-        "for the capacity. Stop the same instances there and look:"
+        "for the capacity. Stop the same instances at the last whole row up to there:"
     )
     print_table(
         [
@@ -130,8 +130,9 @@ def _why_the_guess_fails(lesson: Lesson) -> None:
     click.echo()
     _say(
         f"At N~=~{largest.N}, {(largest.Z == 0).mean():.0%} of the instances have nothing left, "
-        "and the lucky rest carry the whole average. Survivors resemble each other, so a new row "
-        "tends to spare or kill them together. The typical count falls faster than the average."
+        "and the lucky rest carry the whole average, which makes the mean noisy. Survivors "
+        "resemble each other, so a new row tends to spare or kill them together. The typical "
+        "count falls faster than the average."
     )
     _say(
         f"So α~=~{guess} is only an upper bound. Krauth and Mézard (1989) worked out the typical "

@@ -1,8 +1,10 @@
 """Options that several commands share. The library checks their values."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 from capacity.model.experiment import DISORDERS, MODELS
 
@@ -55,3 +57,10 @@ header = click.option(
 index = click.option(
     "--index/--no-index", default=None, help="Whether FILE's first column names the rows."
 )
+
+
+def refuse(names: Iterable[str], reason: str) -> None:
+    """A usage error if any of these options was typed."""
+    for name in names:
+        if click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT:
+            raise click.UsageError(f"--{name} {reason}")

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
-from click.core import ParameterSource
 
 import capacity
 from capacity.errors import CapacityError, InputError
@@ -24,12 +23,6 @@ RUN_FIELDS = ("N", "rows", "kappa", "adaptive", "rescaled", "outcome", "converge
 BRIDGE_FIELDS = ("Z", "log_Z", "entropy", "cosine", "rms_error", "barycentre")
 FILE_OPTIONS = ("labels", "header", "index")
 DRAW_OPTIONS = ("N", "alpha", "seed", "trial", "disorder", "planted")
-
-
-def _refuse(names: tuple[str, ...], reason: str) -> None:
-    for name in names:
-        if click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT:
-            raise click.UsageError(f"--{name} {reason}")
 
 
 def _spins(exact: Bridge) -> list[Record]:
@@ -139,9 +132,12 @@ def command(
       capacity theory amp --planted --plot planted.png
       capacity theory amp patterns.csv --rows 10 --exact --plot bridge.png
     """
-    _refuse(*((DRAW_OPTIONS, "cannot go with FILE") if file else (FILE_OPTIONS, "needs a FILE")))
+    if file:
+        options.refuse(DRAW_OPTIONS, "cannot go with FILE")
+    else:
+        options.refuse(FILE_OPTIONS, "needs a FILE")
     if rows:
-        _refuse(("alpha",), "cannot go with --rows")
+        options.refuse(("alpha",), "cannot go with --rows")
     if planted and disorder != "gaussian":
         raise click.UsageError("--planted draws Gaussian matrices only")
     if plot:

@@ -36,9 +36,7 @@ def too_few_sizes(series: Series, rows: pd.DataFrame, usable: int) -> str:
         f"{LEAST_TRIALS} trials and some spread in M_N, and the fits need"
     )
     if not series.parity:
-        return (
-            f"{have} five (eight for a form of three terms); add the trials of {_command(series)}"
-        )
+        return f"{have} five; add the trials of {_command(series)}"
     if not series.experiment.kappa:
         return f"{have} up to six with Rademacher rows; add the trials of {_command(series)}"
     # Between two jumps of the margin, the trials would be the same at a nearby κ.
@@ -51,6 +49,24 @@ def too_few_sizes(series: Series, rows: pd.DataFrame, usable: int) -> str:
     return f"{have}, which has none below N = {PRACTICAL_REACH}; run instead {_command(gaussian)}"
 
 
+def too_narrow(usable: int) -> str:
+    return (
+        f"the sizes that you chose leave {usable} to fit, which is too few; "
+        "widen --N, --min-N or --max-N, or run more sizes within them"
+    )
+
+
+def form_too_long(series: Series, points: pd.DataFrame) -> str:
+    return (
+        f"{len(points)} sizes are too few for the chosen form (it takes eight for a form of three "
+        f"terms); drop a term, or add sizes with {_larger_sizes(series, points)}"
+    )
+
+
+def _larger_sizes(series: Series, points: pd.DataFrame) -> str:
+    return _command(series, reach=points["N"].max() + 12)
+
+
 def no_fit(series: Series, points: pd.DataFrame, chosen: bool) -> str:
     if chosen:
         return (
@@ -59,7 +75,7 @@ def no_fit(series: Series, points: pd.DataFrame, chosen: bool) -> str:
         )
     return (
         f"no fit is acceptable (p ≥ {LEAST_P_VALUE}); check that these trials are of one "
-        f"experiment, then add larger sizes with {_command(series, reach=points['N'].max() + 12)}"
+        f"experiment, then add larger sizes with {_larger_sizes(series, points)}"
     )
 
 

@@ -128,8 +128,14 @@ def extrapolate(
 
     by_form = _fit_forms(series, points, [chosen, *FORMS] if chosen else FORMS)
     result = Extrapolation(series, points, rows[~weighable], tuple(chain(*by_form)))
-    if len(by_form) < 2 or (chosen and all(fit.form != chosen for fit in result.fits)):
-        return replace(result, advice=advice.too_few_sizes(series, rows, weighable.sum()))
+    if len(by_form) < 2:
+        if weighable.all() and any(
+            limit is not None for limit in (min_N, max_N, only.get("sizes"))
+        ):
+            return replace(result, advice=advice.too_narrow(len(points)))
+        return replace(result, advice=advice.too_few_sizes(series, rows, len(points)))
+    if chosen and all(fit.form != chosen for fit in result.fits):
+        return replace(result, advice=advice.form_too_long(series, points))
 
     votes = _votes(by_form)
     candidates = [

@@ -6,6 +6,7 @@ from typing import TypedDict, Unpack
 
 import pandas as pd
 
+from capacity.campaigns.arguments import Sizes, parse_sizes
 from capacity.campaigns.frames import read_histogram
 from capacity.campaigns.reading import Paths
 from capacity.errors import InputError
@@ -21,7 +22,7 @@ class Selection(TypedDict, total=False):
     model: str | None
     disorder: str | None
     kappa: Kappa | None
-    sizes: Collection[int] | None
+    sizes: Sizes | None
     parity: str | None
 
 
@@ -65,7 +66,7 @@ def _wanted(only: Selection) -> dict[str, Collection[object]]:
     if (kappa := only.get("kappa")) is not None:
         wanted["kappa"] = [str(parse_kappa(kappa))]
     if (sizes := only.get("sizes")) is not None:
-        wanted["N"] = list(sizes)
+        wanted["N"] = parse_sizes(sizes)
     if (parity := only.get("parity")) is not None:
         if parity not in PARITIES:
             raise InputError(f"parity must be even or odd, not {parity!r}")

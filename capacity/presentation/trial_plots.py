@@ -70,7 +70,7 @@ def probability_figure(table: pd.DataFrame) -> Figure:
             reach = ((falling["alpha"] - alpha_star).abs() * falling["N"] ** power).max() + 0.1
             right.set_xlim(-reach, reach)
         right.sharey(left)
-        label_axes(right, rf"$(\alpha - \alpha_\star)\,{scale}$", "")
+        label_axes(right, rf"$(\alpha - \alpha_\star)\,{scale}$, at the middle of each step", "")
         size_legend(right)
     return figure
 

@@ -95,8 +95,8 @@ def fixed_point(alpha: float | None = None, kappa: Kappa = 0) -> FixedPoint:
     if point is None:
         escape = 2 / math.pi * gardner_capacity(margin)
         raise InputError(
-            f"no fixed point at alpha = {alpha}: for kappa = {kappa}, "
-            f"q reaches 1 at alpha = {escape:.6g}"
+            f"no fixed point can be found at alpha = {alpha}, which is past or too near "
+            f"{escape:.8g}, where q reaches 1 for kappa = {kappa}"
         )
     return point
 

@@ -139,7 +139,10 @@ def test_series_must_be_chosen(with_means):
         (smooth, {"sizes": range(20, 25), "trials": 100}, {}, "too uncertain"),
         (lambda N: smooth(N) + N % 8 / 400, {}, {}, "no fit is acceptable .* --N 8:44:4"),
         (smooth, {}, {"form": "1/N", "min_N": 8}, "chosen form and window"),
-        (smooth, {}, {"form": "1/N + 1/N^2 + 1/N^3"}, "eight for a form of three"),
+        (smooth, {}, {"form": "1/N + 1/N^2 + 1/N^3"}, "eight for a form of three .* --N 8:44:4"),
+        (smooth, {}, {"min_N": 20}, "leave 4 to fit.* widen"),
+        (smooth, {}, {"sizes": "8:16:4"}, "leave 3 to fit"),
+        (smooth, {}, {"sizes": 24}, "leave 1 to fit"),
     ],
 )
 def test_weak_data_gets_advice_and_no_number(with_means, shape, design, choice, advice):

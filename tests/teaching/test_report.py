@@ -62,3 +62,11 @@ def test_data_is_never_replaced(tmp_path, out):
     with pytest.raises(capacity.InputError, match=out):
         capacity.write_report(tmp_path / out, tmp_path / out)
     assert (tmp_path / out).read_text() == "N,M_N\n8,7\n"
+
+
+def test_another_reference_experiment(cli, tmp_path):
+    cli("report", "--reference", "--kappa", "0.5", "--out", "report.html")
+    estimate = capacity.extrapolate(capacity.reference_files(kappa=0.5)).quote()
+    assert estimate in (tmp_path / "report.html").read_text()
+    refusal = cli("report", "mine.csv", "--kappa", "0.5", "--out", "other.html", status=2)
+    assert "needs --reference" in refusal.stderr

@@ -46,7 +46,7 @@ def test_entropy_against_a_second_quadrature(kappa, share, trapezoid):
 def test_the_fixed_point_escapes_at_four_over_pi():
     below, above = theory.rs_entropy([4 / math.pi - 1e-4, 4 / math.pi + 1e-4])
     assert below < 0 and math.isnan(above)
-    with pytest.raises(InputError, match=r"no fixed point.*1\.27324"):
+    with pytest.raises(InputError, match=r"no fixed point.*1\.2732395"):
         theory.fixed_point(1.3)
 
 
