@@ -42,9 +42,9 @@ def each(sizes: Iterable[int], trials: int) -> dict[int, int]:
 PLAN = [
     Product(
         Experiment.of(),
-        each([*range(4, 25, 2), 28, 32], 1_000_000)
-        | {36: 500_000, 40: 200_000, 44: 50_000, 48: 12_000}
-        | {52: 3_000, 56: 1_000, 60: 200, 64: 100},
+        each([*range(4, 25, 2), 28, 32, 36], 1_000_000)
+        | {40: 500_000, 44: 200_000, 48: 50_000}
+        | {52: 10_000, 56: 3_000, 60: 1_000, 64: 300},
     ),
     Product(Experiment.of(), each([12, 16, 20, 24, 28], 1_000), counted=True),
     Product(
