@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 
+from capacity.progress import Progress
+
 from .output import note
 
 QUIET_SECONDS = 0.5
 FIRST_LOG_LINE_SECONDS = 5.0
 LONGEST_LOG_GAP_SECONDS = 300.0
-
-Report = Callable[[float, str], None]
 
 
 def _time_left(fraction: float, elapsed: float) -> str:
@@ -40,7 +40,7 @@ def _open_bar(stack: ExitStack) -> Callable[[float, str, str], None]:
 
 
 @contextmanager
-def progress() -> Iterator[Report]:
+def progress() -> Iterator[Progress]:
     """Yields `report(fraction_done, text)`. Quick work shows nothing."""
     start = time.monotonic()
     next_line = FIRST_LOG_LINE_SECONDS

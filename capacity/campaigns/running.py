@@ -14,11 +14,12 @@ from capacity.engines.limits import resolve_threads
 from capacity.errors import InputError
 from capacity.model.experiment import Experiment, Kappa
 from capacity.model.instances import check_identity
+from capacity.progress import Progress
 
 from .arguments import Sizes, parse_duration, parse_sizes, whole_number
 from .outcomes import Campaign, Interrupted, SizeOutcome
 from .records import TRIAL_HEADER, tally
-from .scheduling import Progress, solve_in_order
+from .scheduling import solve_in_order
 from .workers import Solved, Workers, local_workers, series_of
 
 if TYPE_CHECKING:

@@ -16,12 +16,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from capacity.engines.batches import Control, Job
+from capacity.progress import Progress
 
 from .records import Integers
 from .workers import Solved, Task, Workers
 
 Work = Sequence[tuple[Job, range | Integers]]
-Progress = Callable[[float, str], None]
 
 TICK_SECONDS = 0.1
 SLOW_TRIAL_SECONDS = 0.1

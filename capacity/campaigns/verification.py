@@ -11,12 +11,13 @@ from capacity.engines.batches import Job, plan_job
 from capacity.engines.limits import resolve_threads
 from capacity.model.experiment import least_field
 from capacity.model.instances import GRID_BITS, instance
+from capacity.progress import Progress
 
 from .arguments import whole_number
 from .ledger import Ledger
 from .reading import Paths, open_sources
 from .records import Block, DamagedRow, Series
-from .scheduling import Progress, solve_in_order
+from .scheduling import solve_in_order
 from .workers import Solved, local_workers
 
 

@@ -19,8 +19,9 @@ from capacity.engines._engine import AllowanceSpent, Control, Engine, TooManySol
 from capacity.engines._rows import Rows
 from capacity.engines.costs import Costs
 from capacity.engines.limits import MAX_COUNTING_N, MAX_EXPECTED_ROWS, resolve_kernel
-from capacity.engines.team import Progress, Team
+from capacity.engines.team import Team
 from capacity.errors import InputError
+from capacity.progress import Progress
 
 E = TypeVar("E", bound=Engine)
 

@@ -19,12 +19,12 @@ from capacity.engines.limits import (
     resolve_threads,
 )
 from capacity.engines.problem import Collection, Problem
-from capacity.engines.team import Progress
 from capacity.engines.ties import tie_ceiling
 from capacity.errors import InputError
 from capacity.model.experiment import Kappa, parse_kappa, parse_model
 from capacity.model.instances import check_whole
 from capacity.model.patterns import MatrixLike, Patterns, as_patterns
+from capacity.progress import Progress
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from capacity.engines._engine import Control, Engine, TooManySolutions
+from capacity.progress import Progress
 
 E = TypeVar("E", bound=Engine, covariant=True)
-Progress = Callable[[float, str], None]
 
 SECONDS_BETWEEN_REPORTS = 0.1
 

@@ -1,7 +1,7 @@
 """Approximate message passing: iteration (16), and the adaptive form that solves (15)."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import repeat
 
@@ -12,6 +12,7 @@ from scipy.special import chdtr
 from capacity.errors import InputError
 from capacity.model.experiment import Kappa, parse_kappa
 from capacity.model.patterns import MatrixLike, as_patterns
+from capacity.progress import Progress
 from capacity.theory.evolution import predicted_gradients
 from capacity.theory.gaussian import Array
 from capacity.theory.replica import FixedPoint, fixed_point
@@ -94,7 +95,7 @@ def amp(
     damping: float | None = None,
     steps: int = STEPS,
     planted: Array | None = None,
-    progress: Callable[[float, str], None] | None = None,
+    progress: Progress | None = None,
 ) -> AmpRun:
     """Runs AMP on the patterns G until it converges, for at most `steps` steps.
 

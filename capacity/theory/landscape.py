@@ -1,7 +1,6 @@
 """S⋆ and S̄ at a point, on the square of Figure 1, and at their maxima (Condition 1.3)."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,11 +10,11 @@ from scipy.optimize import elementwise, minimize
 
 from capacity.errors import InputError
 from capacity.model.experiment import Kappa
+from capacity.progress import Progress
 from capacity.theory.first_moment import Functional, Profiles, evaluate
 from capacity.theory.gaussian import Array
 from capacity.theory.replica import FixedPoint, fixed_point
 
-Progress = Callable[[float, str], None]
 Window = tuple[tuple[float, float], tuple[float, float]]
 
 FUNCTIONALS: tuple[Functional, ...] = ("S_star", "S_bar")
