@@ -16,13 +16,42 @@ from .progress import progress
 
 if TYPE_CHECKING:
     from capacity.analysis.bridge import Bridge
-    from capacity.files.patterns import Labels
+    from capacity.model.patterns import Patterns
     from capacity.theory import AmpRun
+    from capacity.theory.gaussian import Array
 
 RUN_FIELDS = ("N", "rows", "kappa", "adaptive", "rescaled", "outcome", "converged", "solves_tap")
 BRIDGE_FIELDS = ("Z", "log_Z", "entropy", "cosine", "rms_error", "barycentre")
 FILE_OPTIONS = ("labels", "header", "index")
 DRAW_OPTIONS = ("N", "alpha", "seed", "trial", "disorder", "planted")
+
+
+def _read(file: Path, rows: int | None, given: dict[str, Any]) -> Patterns:
+    options.refuse(DRAW_OPTIONS, "cannot go with FILE")
+    G = capacity.read_patterns(file, note=note, **{name: given[name] for name in FILE_OPTIONS})
+    if rows and rows > len(G):
+        raise InputError(f"--rows {rows} is more than the {len(G)} rows of {file}")
+    return G[:rows]
+
+
+def _draw(kappa: str, rows: int | None, given: dict[str, Any]) -> tuple[Patterns, Array | None]:
+    """A random matrix, and the m planted in it, if any."""
+    from capacity.theory.tap import check_size, rows_at
+
+    N, alpha, seed, trial, disorder, planted = (given[name] for name in DRAW_OPTIONS)
+    options.refuse(FILE_OPTIONS, "needs a FILE")
+    options.refuse(["alpha"] if rows else [], "cannot go with --rows")
+    if planted and disorder != "gaussian":
+        raise click.UsageError("--planted draws Gaussian matrices only")
+    N = (20 if given["exact"] else 2000) if N is None else N
+    if not rows and alpha is None:
+        alpha = capacity.theory.threshold(kappa).alpha_star * (0.6 if given["exact"] else 1)
+    rows = rows or rows_at(N, alpha)
+    check_size(N, rows)
+    if planted:
+        drawn = capacity.theory.plant(N, rows, kappa, seed=seed, trial=trial)
+        return drawn.G, drawn.m
+    return capacity.instance(N, trial, rows, seed=seed, disorder=disorder), None
 
 
 def _spins(exact: Bridge) -> list[Record]:
@@ -99,27 +128,7 @@ def _print_run(run: AmpRun, exact: Bridge | None, output_format: str) -> None:
 @options.threads
 @options.plot
 @options.output_format
-def command(
-    file: Path | None,
-    kappa: str,
-    N: int | None,
-    alpha: float | None,
-    rows: int | None,
-    seed: int,
-    trial: int,
-    disorder: str,
-    planted: bool,
-    exact: bool,
-    adaptive: bool | None,
-    damping: float | None,
-    steps: int,
-    labels: Labels | None,
-    header: bool | None,
-    index: bool | None,
-    threads: int | None,
-    plot: Path | None,
-    output_format: str,
-) -> None:
+def command(file: Path | None, plot: Path | None, output_format: str, **given: Any) -> None:  # noqa: ANN401
     """Run message passing, beside theory or the exact solutions.
 
     The matrix is drawn at random, or read from FILE as `capacity solve` reads it. The free energy
@@ -132,50 +141,23 @@ def command(
       capacity theory amp --planted --plot planted.png
       capacity theory amp patterns.csv --rows 10 --exact --plot bridge.png
     """
-    if file:
-        options.refuse(DRAW_OPTIONS, "cannot go with FILE")
-    else:
-        options.refuse(FILE_OPTIONS, "needs a FILE")
-    if rows:
-        options.refuse(("alpha",), "cannot go with --rows")
-    if planted and disorder != "gaussian":
-        raise click.UsageError("--planted draws Gaussian matrices only")
     if plot:
         from capacity.presentation.amp_plots import amp_figure, bridge_figure
         from capacity.presentation.style import check_plot_path, save_figure
 
         check_plot_path(plot)
-
-    target = None
-    if file:
-        G = capacity.read_patterns(file, labels, header=header, index=index, note=note)
-        if rows and rows > len(G):
-            raise InputError(f"--rows {rows} is more than the {len(G)} rows of {file}")
-        G = G[:rows]
-    else:
-        from capacity.theory.tap import check_size, rows_at
-
-        N = (20 if exact else 2000) if N is None else N
-        if not rows and alpha is None:
-            alpha = capacity.theory.threshold(kappa).alpha_star * (0.6 if exact else 1)
-        rows = rows or rows_at(N, alpha or 0)
-        check_size(N, rows)
-        if planted:
-            drawn = capacity.theory.plant(N, rows, kappa, seed=seed, trial=trial)
-            G, target = drawn.G, drawn.m
-        else:
-            G = capacity.instance(N, trial, rows, seed=seed, disorder=disorder)
-
-    adaptive = bool(file or planted or exact) if adaptive is None else adaptive
-    settings: dict[str, Any] = {
-        "adaptive": adaptive,
-        "damping": damping,
-        "steps": steps,
-        "planted": target,
-    }
+    kappa, rows, exact = given["kappa"], given["rows"], given["exact"]
+    G, target = (_read(file, rows, given), None) if file else _draw(kappa, rows, given)
+    settings = {name: given[name] for name in ("adaptive", "damping", "steps")}
+    if given["adaptive"] is None:
+        settings["adaptive"] = bool(file or given["planted"] or exact)
     with progress() as report:
-        both = capacity.bridge(G, kappa, threads=threads, **settings) if exact else None
-        run = both.run if both else capacity.theory.amp(G, kappa, progress=report, **settings)
+        if exact:
+            both = capacity.bridge(G, kappa, planted=target, threads=given["threads"], **settings)
+            run = both.run
+        else:
+            both = None
+            run = capacity.theory.amp(G, kappa, planted=target, progress=report, **settings)
     if run.rescaled:
         note("Each row and its margin were scaled to unit variance; the solutions are the same.")
     _print_run(run, both, output_format)
@@ -186,4 +168,5 @@ def command(
             "AMP did not converge: every spin froze (q reached 1); try fewer --rows"
         )
     if not run.converged:
+        steps = len(run.history)
         raise CapacityError(f"AMP did not converge in {steps} steps; try more --steps or --damping")

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -50,7 +51,7 @@ class AmpRun:
         return self.outcome == "converged"
 
 
-def _standardise(G: MatrixLike, kappa: float) -> tuple[Array, Array, bool]:
+def _standardise(G: MatrixLike, kappa: Kappa) -> tuple[Array, Array, bool]:
     """A = G/√N, each row's margin, and whether the rows had to be rescaled.
 
     TAP assumes entries of variance 1. Where the rows' lengths rule that out, each row and its
@@ -66,7 +67,10 @@ def _standardise(G: MatrixLike, kappa: float) -> tuple[Array, Array, bool]:
     rescaled = bool(np.minimum(chances, 1 - chances).min() < 1e-12)
     if not rescaled:
         scales[:] = 1
-    return matrix / (math.sqrt(N) * scales[:, None]), kappa / scales, rescaled
+    margins = float(parse_kappa(kappa)) / scales
+    if np.abs(margins).max() > 1e6:
+        raise InputError(f"AMP needs |kappa| below a million times the entries' size, not {kappa}")
+    return matrix / (math.sqrt(N) * scales[:, None]), margins, rescaled
 
 
 def _iterates(
@@ -85,6 +89,24 @@ def _iterates(
         h_dot = keep * h_dot + (1 - keep) * (pull @ A - d * m)
         keep = damping
         yield h_dot, n
+
+
+def _measure(A: Array, margins: Array, h_dot: Array, n: Array) -> dict[str, float]:
+    m, N = np.tanh(h_dot), len(h_dot)
+    value, by_m, by_n = tap_free_energy(A, h_dot, n, margins)
+    gradient = math.sqrt((by_m @ by_m + by_n @ by_n) / N)
+    return {"q": m @ m / N, "psi": n @ n / N, "free_energy": value / N, "gradient": gradient}
+
+
+def _beside_theory(history: pd.DataFrame, point: FixedPoint | None, damping: float) -> pd.DataFrame:
+    """Puts state evolution after each measured column. Its gradient is that of undamped steps."""
+    values: list[float | list[float]] = [math.nan] * 4
+    if point:
+        gradients = math.nan if damping else list(islice(predicted_gradients(point), len(history)))
+        values = [point.q, point.psi, point.entropy, gradients]
+    for place, (name, value) in enumerate(zip(history.columns[1:5], values, strict=True), 1):
+        history.insert(2 * place, f"se_{name}", value)
+    return history
 
 
 def amp(
@@ -108,46 +130,33 @@ def amp(
         raise InputError(f"damping must be at least 0 and below 1, not {damping}")
     if steps < 1:
         raise InputError(f"steps must be at least 1, not {steps}")
-    margin = float(parse_kappa(kappa))
-    A, margins, rescaled = _standardise(G, margin)
+    A, margins, rescaled = _standardise(G, kappa)
     rows, N = A.shape
-    if np.abs(margins).max() > 1e6:
-        raise InputError(f"AMP needs |kappa| below a million times the entries' size, not {kappa}")
     if damping is None:
         damping = 0.5 if adaptive and N < LEAST_UNDAMPED_N else 0
     point = None
-    try:
+    with suppress(InputError) if adaptive else nullcontext():
         point = fixed_point(rows / N, f"{margins.mean():.15g}")
-    except InputError:
-        if not adaptive:
-            raise
 
     iterates = _iterates(A, margins, point.q if point else 0, None if adaptive else point, damping)
-    # State evolution speaks of one margin for all rows, and its gradient of undamped steps.
-    theory = point if np.ptp(margins) == 0 else None
-    se_q, se_psi, se_entropy = (theory.q, theory.psi, theory.entropy) if theory else [math.nan] * 3
-    se_gradients = predicted_gradients(theory) if theory and not damping else repeat(math.nan)
-
     outcome, history, state = "step limit", [], np.full(N + rows, math.inf)
-    for step in range(1, steps + 1):
-        h_dot, n = next(iterates)
-        m = np.tanh(h_dot)
-        value, by_m, by_n = tap_free_energy(A, h_dot, n, margins)
-        gradient = math.sqrt((by_m @ by_m + by_n @ by_n) / N)
-        history.append(
-            {"step": step, "q": m @ m / N, "se_q": se_q, "psi": n @ n / N, "se_psi": se_psi}
-            | {"free_energy": value / N, "se_free_energy": se_entropy}
-            | {"gradient": gradient, "se_gradient": next(se_gradients)}
-            | ({} if planted is None else {"distance": math.dist(m, planted) / math.sqrt(N)})
-        )
+    for step, (h_dot, n) in enumerate(islice(iterates, steps), 1):
+        m, last = np.tanh(h_dot), _measure(A, margins, h_dot, n)
+        distance = {} if planted is None else {"distance": math.dist(m, planted) / math.sqrt(N)}
+        history.append({"step": step} | last | distance)
         if progress:
-            progress(0, f"Step {step}, gradient {gradient:.1e}")
+            progress(0, f"Step {step}, gradient {last['gradient']:.1e}")
         before, state = state, np.r_[m, n]
-        if spin_variance(h_dot) == LEAST_VARIANCE:
-            outcome = "diverged"
+        frozen = spin_variance(h_dot) == LEAST_VARIANCE
+        still = np.linalg.norm(state - before) < TOLERANCE * (np.linalg.norm(state) + math.sqrt(N))
+        if frozen or still:
+            outcome = "diverged" if frozen else "converged"
             break
-        if np.linalg.norm(state - before) < TOLERANCE * (np.linalg.norm(state) + math.sqrt(N)):
-            outcome = "converged"
-            break
-    solved, table = gradient < SOLVED, pd.DataFrame(history)
-    return AmpRun(N, rows, margin, adaptive, rescaled, outcome, solved, value / N, m, n, table)
+    # State evolution speaks of one margin for all rows.
+    table = _beside_theory(pd.DataFrame(history), None if np.ptp(margins) else point, damping)
+    margin, solved, value = (
+        float(parse_kappa(kappa)),
+        last["gradient"] < SOLVED,
+        last["free_energy"],
+    )
+    return AmpRun(N, rows, margin, adaptive, rescaled, outcome, solved, value, m, n, table)
