@@ -72,7 +72,7 @@ def command(
             save_figure(landscape_figure(search, progress=report), plot)
 
 
-def _print_search(search: "capacity.theory.Search", output_format: str) -> None:
+def _print_search(search: "capacity.theory.Landscape", output_format: str) -> None:
     maxima = [asdict(maximum) for maximum in search.maxima]
     verdict = (
         "Condition 1.3 holds at every point examined: S_star is nowhere above 0, to round-off."

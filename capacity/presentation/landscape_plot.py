@@ -9,14 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from capacity.presentation.style import COLOURS, label_axes, new_figure
-from capacity.theory.landscape import (
-    FUNCTIONALS,
-    ROUND_OFF,
-    Progress,
-    Search,
-    Window,
-    landscape_grid,
-)
+from capacity.progress import Progress
+from capacity.theory.landscape import FUNCTIONALS, ROUND_OFF, Landscape, Window, landscape_grid
 
 NAMES = {"S_star": r"$\mathcal{S}_\star$", "S_bar": r"$\overline{\mathcal{S}}_\star$"}
 CUT = -0.01  # the level at which the paper's second panel stops
@@ -51,7 +45,9 @@ def _summit(grid: pd.DataFrame, points: int) -> Window:
     return xs, ys
 
 
-def landscape_figure(search: Search, points: int = 121, progress: Progress | None = None) -> Figure:
+def landscape_figure(
+    search: Landscape, points: int = 121, progress: Progress | None = None
+) -> Figure:
     """Maps of S̄ and S⋆ at the search's κ, each of points × points values, and its ridge."""
 
     def half(done: int) -> Progress | None:

@@ -4,8 +4,8 @@ from .criteria import Conditions as Conditions
 from .criteria import conditions as conditions
 from .iteration import AmpRun as AmpRun
 from .iteration import amp as amp
+from .landscape import Landscape as Landscape
 from .landscape import LandscapePoint as LandscapePoint
-from .landscape import Search as Search
 from .landscape import landscape_at as landscape_at
 from .landscape import landscape_grid as landscape_grid
 from .landscape import search_landscape as search_landscape

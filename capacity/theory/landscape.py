@@ -47,7 +47,7 @@ class Maximum:
 
 
 @dataclass(frozen=True)
-class Search:
+class Landscape:
     """`holds` is the verdict on Condition 1.3: no point examined had S⋆ above round-off.
 
     `maxima` has the peaks of each functional's ridge, highest first. `ridge` has, for each
@@ -139,10 +139,10 @@ def _maxima(point: FixedPoint, functional: Functional, ridge: pd.DataFrame) -> l
     return sorted(maxima, key=lambda maximum: -maximum.value)
 
 
-def search_landscape(kappa: Kappa = 0, progress: Progress | None = None) -> Search:
+def search_landscape(kappa: Kappa = 0, progress: Progress | None = None) -> Landscape:
     """Looks for the maxima of S⋆ and S̄ along the flat ridge that coarse grids miss."""
     point = fixed_point(kappa=kappa)
     ridges = {name: _ridge(point, name, progress) for name in FUNCTIONALS}
     maxima = [top for name, ridge in ridges.items() for top in _maxima(point, name, ridge)]
     holds = all(top.value <= ROUND_OFF for top in maxima if top.functional == "S_star")
-    return Search(point.kappa, holds, maxima, pd.concat(ridges.values(), ignore_index=True))
+    return Landscape(point.kappa, holds, maxima, pd.concat(ridges.values(), ignore_index=True))
