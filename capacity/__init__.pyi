@@ -7,13 +7,6 @@ from .analysis.extrapolation import extrapolate as extrapolate
 from .analysis.probabilities import probability as probability
 from .analysis.shipped import reference_files as reference_files
 from .analysis.summaries import summary as summary
-from .campaigns.frames import describe_runs as describe_runs
-from .campaigns.frames import iter_counts as iter_counts
-from .campaigns.frames import read_counts as read_counts
-from .campaigns.frames import read_histogram as read_histogram
-from .campaigns.frames import read_trials as read_trials
-from .campaigns.merging import Merged as Merged
-from .campaigns.merging import merge as merge
 from .campaigns.outcomes import Campaign as Campaign
 from .campaigns.outcomes import Interrupted as Interrupted
 from .campaigns.running import run_campaign as run_campaign
@@ -36,5 +29,12 @@ from .model.experiment import Experiment as Experiment
 from .model.instances import instance as instance
 from .presentation.demo_page import write_demo as write_demo
 from .presentation.report_page import write_report as write_report
+from .storage.frames import describe_runs as describe_runs
+from .storage.frames import iter_counts as iter_counts
+from .storage.frames import read_counts as read_counts
+from .storage.frames import read_histogram as read_histogram
+from .storage.frames import read_trials as read_trials
+from .storage.merging import Merged as Merged
+from .storage.merging import merge as merge
 from .teaching.lesson import Lesson as Lesson
 from .teaching.lesson import lesson as lesson

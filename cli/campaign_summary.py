@@ -9,6 +9,8 @@ import click
 
 from capacity.campaigns.outcomes import Campaign, SizeOutcome
 
+from .output import aligned
+
 BAR_WIDTH = 40
 LINE_WIDTH = 80
 FEWEST_BARS, MOST_BARS = 6, 24
@@ -63,11 +65,6 @@ def _sparkline(histogram: Counter[int], room: int) -> str:
     return low + bars + high
 
 
-def _aligned(rows: list[list[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.rjust, row, widths)) for row in rows]
-
-
 def _table(lines: list[str], charts: list[str]) -> str:
     """The first line is the heading, and each line has a chart beside it."""
     heading, *rest = (
@@ -79,7 +76,7 @@ def _table(lines: list[str], charts: list[str]) -> str:
 def _chart(histogram: Counter[int]) -> str:
     bins = _bins(histogram)
     scale = min(1, BAR_WIDTH / max(bins.values()))
-    lines = _aligned([["M_N", "trials"], *([M_N, f"{trials:,}"] for M_N, trials in bins.items())])
+    lines = aligned([["M_N", "trials"], *([M_N, f"{trials:,}"] for M_N, trials in bins.items())])
     bars = ["█" * round(trials * scale) or "▏" * bool(trials) for trials in bins.values()]
     return _table(lines, ["", *bars])
 
@@ -95,7 +92,7 @@ def _row(size: SizeOutcome) -> list[str]:
 
 
 def _results(sizes: list[SizeOutcome]) -> str:
-    lines = _aligned([["N", "trials", "mean M_N", "capacity M_N/N", "counts"], *map(_row, sizes)])
+    lines = aligned([["N", "trials", "mean M_N", "capacity M_N/N", "counts"], *map(_row, sizes)])
     if len(sizes) == 1:
         return _table(lines, ["", ""]) + "\n\n" + _chart(sizes[0].histogram)
     room = LINE_WIDTH - len(lines[0]) - 2

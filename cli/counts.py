@@ -1,27 +1,11 @@
-import json
 import sys
-from collections.abc import Iterable
-from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from . import options
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-
-def _print_json(pieces: "Iterable[pd.DataFrame]") -> None:
-    """One object a line, as the table may not fit in memory."""
-    opening = "[\n"
-    for piece in pieces:
-        kappa = Decimal(piece["kappa"].iloc[0])
-        piece["kappa"] = float(kappa) if Decimal(repr(float(kappa))) == kappa else str(kappa)
-        sys.stdout.write(opening + ",\n".join(map(json.dumps, piece.to_dict("records"))))
-        opening = ",\n"
-    click.echo("[]" if opening == "[\n" else "\n]")
+from .analysis import records
+from .output import print_json_lines, print_table
 
 
 @click.command("counts")
@@ -41,16 +25,14 @@ def command(files: tuple[Path, ...], output_format: str) -> None:
     Example:
       capacity counts run.csv > counts.csv
     """
-    from capacity.campaigns.frames import iter_counts
+    from capacity.storage.frames import iter_counts
 
     pieces = iter_counts(files)
     if output_format == "json":
-        _print_json(piece for piece in pieces if len(piece))
+        print_json_lines(record for piece in pieces for record in records(piece))
         return
-    first = True
-    for piece in pieces:
+    for place, piece in enumerate(pieces):
         if output_format == "csv":
-            piece.to_csv(sys.stdout, index=False, header=first, lineterminator="\n")
-        elif len(piece):
-            click.echo(piece.to_string(index=False))
-        first = False
+            piece.to_csv(sys.stdout, index=False, header=not place, lineterminator="\n")
+        else:
+            print_table(records(piece))

@@ -28,7 +28,7 @@ def command(files: tuple[Path, ...], out: Path, histogram: bool, output_format: 
       capacity merge shard-*.csv --out run.csv
       capacity merge run.csv --histogram --out compact.csv
     """
-    from capacity.campaigns.merging import merge
+    from capacity.storage.merging import merge
 
     # So that a job which is ended leaves no draft behind.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

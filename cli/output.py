@@ -4,7 +4,7 @@ import csv
 import json
 import math
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from decimal import Decimal
 
 import click
@@ -46,28 +46,37 @@ def print_json(value: object) -> None:
     click.echo(json.dumps(_plain(value), indent=2, allow_nan=False))
 
 
+def print_json_lines(records: Iterable[Record]) -> None:
+    """A list with one object a line, for a table that may not fit in memory."""
+    opening = "[\n"
+    for record in records:
+        sys.stdout.write(opening + json.dumps(record, default=_plain))
+        opening = ",\n"
+    click.echo("[]" if opening == "[\n" else "\n]")
+
+
 def print_csv(records: Sequence[Record]) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerows(records[:1])
     writer.writerows([_cell(value) for value in record.values()] for record in records)
 
 
-def print_table(records: Sequence[Record], title: str = "", digits: int = 6) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+def aligned(rows: Sequence[Sequence[str]], left: Container[int] = ()) -> list[str]:
+    """Lines in which the cells stand in columns, set to the right but for those in `left`."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    layout = "  ".join(f"{{:{'<' if i in left else '>'}{width}}}" for i, width in enumerate(widths))
+    return [layout.format(*row) for row in rows]
 
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for name, value in records[0].items() if records else ():
-        words = isinstance(value, str) and value[:1].isalpha()
-        table.add_column(Text(name), justify="left" if words else "right")
-    for record in records:
-        table.add_row(*(Text(_cell(value, f".{digits}g")) for value in record.values()))
+
+def print_table(records: Sequence[Record], title: str = "", digits: int = 6) -> None:
     if title:
         click.secho(title, bold=True)
-    # A narrow terminal may wrap a line, but must never cut a number short.
-    Console(width=10_000).print(table)
+    if records:
+        rows = [[_cell(value, f".{digits}g") for value in record.values()] for record in records]
+        first = enumerate(records[0].values())
+        words = [i for i, value in first if isinstance(value, str) and value[:1].isalpha()]
+        heading, *lines = aligned([list(records[0]), *rows], left=words)
+        click.echo("\n".join([click.style(heading, bold=True), "─" * len(heading), *lines]))
 
 
 def print_records(

@@ -39,13 +39,14 @@ def command(
       capacity probability --reference --alpha 0.75 --alpha 0.9 --N 16,32,64
     """
     from capacity.analysis.probabilities import check_request, probability
-    from capacity.analysis.selection import histogram
+    from capacity.storage.results import load_results
 
     check_request(alphas, confidence)
-    trials = histogram(files, **only)
+    results = load_results(files)
+    table = probability(results, alphas, confidence=confidence, **only)
     if plot:
         from capacity.presentation.style import save_figure
         from capacity.presentation.trial_plots import probability_figure
 
-        save_figure(probability_figure(probability(trials, confidence=confidence)), plot)
-    print_by_series(probability(trials, alphas, confidence=confidence), output_format)
+        save_figure(probability_figure(probability(results, confidence=confidence, **only)), plot)
+    print_by_series(table, output_format)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from capacity.analysis.fits import LEAST_P_VALUE, LEAST_TRIALS, boundary_field
 from capacity.analysis.selection import Series
-from capacity.model.experiment import Experiment
+from capacity.campaigns.arguments import enumerate_command
 
 USUAL_TRIALS = 5000
 USUAL_REACH = 33
@@ -18,16 +18,9 @@ def _first(series: Series) -> int:
 
 
 def _command(series: Series, trials: int = USUAL_TRIALS, reach: int = USUAL_REACH) -> str:
-    first = _first(series)
     # The jumps of a Rademacher margin cost two more parameters, and so more sizes.
-    step = 2 if series.parity else 4
-    last = range(first, max(reach, USUAL_REACH) + 1, step)[-1]
-    usual, own = vars(Experiment()), vars(series.experiment)
-    options = "".join(f" --{name} {value}" for name, value in own.items() if value != usual[name])
-    return (
-        f"`capacity enumerate --N {first}:{last}:{step} --trials {trials} --counts none{options} "
-        "--out more.csv`"
-    )
+    sizes = range(_first(series), max(reach, USUAL_REACH) + 1, 2 if series.parity else 4)
+    return f"`{enumerate_command(sizes, trials, series.experiment, counts='none', out='more.csv')}`"
 
 
 def too_few_sizes(series: Series, rows: pd.DataFrame, usable: int) -> str:

@@ -9,9 +9,9 @@ import pandas as pd
 from scipy.special import xlogy
 
 from capacity.analysis.selection import EXPERIMENT, Selection, in_order, selector
-from capacity.campaigns.frames import iter_counted
-from capacity.campaigns.reading import Paths
 from capacity.model.experiment import Experiment
+from capacity.storage.frames import iter_counted
+from capacity.storage.sources import Paths
 
 SIZE = [*EXPERIMENT, "N"]
 

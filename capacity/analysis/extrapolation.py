@@ -13,8 +13,8 @@ from capacity.analysis import advice
 from capacity.analysis.fits import LEAST_TRIALS, Fit, Form, fit_windows
 from capacity.analysis.selection import Selection, Series, split
 from capacity.analysis.summaries import summary
-from capacity.campaigns.reading import Paths
 from capacity.errors import InputError
+from capacity.storage.sources import Paths
 
 # benchmarks/error_coverage.py measures what this rule is worth. Run it after any change here.
 FORMS = tuple(

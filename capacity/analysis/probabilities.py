@@ -11,8 +11,8 @@ import pandas as pd
 from scipy.special import betaincinv
 
 from capacity.analysis.selection import EXPERIMENT, Selection, histogram, in_order
-from capacity.campaigns.reading import Paths
 from capacity.errors import InputError
+from capacity.storage.sources import Paths
 
 Alpha = float | str | Decimal
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import TypedDict, Unpack
+from typing import TypedDict, Unpack, cast
 
 import pandas as pd
 
 from capacity.campaigns.arguments import Sizes, parse_sizes
-from capacity.campaigns.frames import read_histogram
-from capacity.campaigns.reading import Paths
 from capacity.errors import InputError
 from capacity.model.experiment import Experiment, Kappa, parse_disorder, parse_kappa, parse_model
+from capacity.storage.frames import read_histogram
+from capacity.storage.sources import Paths
 
 EXPERIMENT = ["model", "disorder", "kappa"]
 PARITIES = ("even", "odd")
@@ -35,6 +35,11 @@ class Series:
 
     def __str__(self) -> str:
         return f"{self.experiment}, {self.parity} N" if self.parity else str(self.experiment)
+
+    @property
+    def selection(self) -> Selection:
+        """The keywords that choose just this series."""
+        return cast(Selection, vars(self.experiment) | {"parity": self.parity or None})
 
     def theory(self) -> float | None:
         """α⋆ for comparison, or None where the theory does not reach."""
@@ -94,7 +99,7 @@ def selector(only: Selection) -> Callable[[pd.DataFrame], pd.DataFrame]:
 
 
 def histogram(source: Paths, **only: Unpack[Selection]) -> pd.DataFrame:
-    """`read_histogram` of the selected trials. Any analysis but `entropy` takes it as a source."""
+    """`read_histogram` of the selected trials."""
     return selector(only)(read_histogram(source))
 
 

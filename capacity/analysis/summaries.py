@@ -1,13 +1,13 @@
 """Moments and quantiles of M_N."""
 
-import math
 from typing import Unpack
 
 import numpy as np
 import pandas as pd
 
 from capacity.analysis.selection import EXPERIMENT, Selection, histogram, in_order
-from capacity.campaigns.reading import Paths
+from capacity.model.moments import moments
+from capacity.storage.sources import Paths
 
 QUANTILES = {"min": 0, "q25": 0.25, "median": 0.5, "q75": 0.75, "max": 1}
 
@@ -20,16 +20,12 @@ def summary(source: Paths, **only: Unpack[Selection]) -> pd.DataFrame:
     """
     records = []
     for (*experiment, N), rows in histogram(source, **only).groupby([*EXPERIMENT, "N"]):
-        values, weights = rows["M_N"].to_numpy(), rows["trials"].to_numpy()
-        trials = int(weights.sum())
-        mean = np.average(values, weights=weights)
-        variance = float(np.cov(values, fweights=weights)) if trials > 1 else math.nan
-        stderr = math.sqrt(variance / trials)
+        values, weights = rows["M_N"].tolist(), rows["trials"].tolist()
         levels = list(QUANTILES.values())
         quantiles = np.quantile(values, levels, weights=weights, method="inverted_cdf")
         records.append(
             dict(zip(EXPERIMENT, experiment, strict=True))
-            | {"N": N, "trials": trials, "mean": mean, "stderr": stderr, "variance": variance}
+            | {"N": N, **moments(dict(zip(values, weights, strict=True)))._asdict()}
             | dict(zip(QUANTILES, quantiles, strict=True))
         )
     table = in_order(pd.DataFrame(records))

@@ -1,1 +1,1 @@
-"""Runs of many trials, and the files that store them."""
+"""Runs of many trials, on this machine or a cluster."""

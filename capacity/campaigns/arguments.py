@@ -1,4 +1,4 @@
-"""Sizes and durations as users type them."""
+"""Sizes, durations and whole commands as users type them."""
 
 import operator
 import re
@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import SupportsIndex
 
 from capacity.errors import InputError
+from capacity.model.experiment import Experiment
 
 Sizes = int | str | Iterable[int]
 
@@ -41,6 +42,19 @@ def parse_sizes(sizes: Sizes) -> list[int]:
     if not distinct:
         raise InputError("give at least one N")
     return distinct
+
+
+def enumerate_command(
+    sizes: Iterable[int], trials: int, experiment: Experiment, **options: object
+) -> str:
+    """The command line for these trials, with only the options that change something."""
+    N = sorted(sizes)
+    even_steps = len(N) > 3 and list(range(N[0], N[-1] + 1, N[1] - N[0])) == N
+    typed = f"{N[0]}:{N[-1]}:{N[1] - N[0]}" if even_steps else ",".join(map(str, N))
+    usual = vars(Experiment()) | {"first_trial": 0}
+    given = ({"N": typed, "trials": trials} | vars(experiment) | options).items()
+    words = (f"--{name.replace('_', '-')} {v}" for name, v in given if v != usual.get(name))
+    return f"capacity enumerate {' '.join(words)}"
 
 
 def parse_duration(duration: float | str) -> float:

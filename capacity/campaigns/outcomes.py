@@ -1,10 +1,10 @@
 """What a campaign found."""
 
-import math
 from collections import Counter
 from dataclasses import dataclass, field
 
 from capacity.model.experiment import Experiment
+from capacity.model.moments import moments
 
 
 @dataclass
@@ -23,17 +23,12 @@ class SizeOutcome:
     @property
     def mean(self) -> float:
         """Of M_N."""
-        total = sum(M_N * trials for M_N, trials in self.histogram.items())
-        return total / self.trials if self.trials else math.nan
+        return moments(self.histogram).mean
 
     @property
     def stderr(self) -> float:
         """Of the mean; NaN below two trials."""
-        if self.trials < 2:
-            return math.nan
-        mean = self.mean
-        squares = sum((M_N - mean) ** 2 * trials for M_N, trials in self.histogram.items())
-        return math.sqrt(squares / (self.trials - 1) / self.trials)
+        return moments(self.histogram).stderr
 
 
 @dataclass(frozen=True)

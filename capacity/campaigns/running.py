@@ -15,17 +15,17 @@ from capacity.errors import InputError
 from capacity.model.experiment import Experiment, Kappa
 from capacity.model.instances import check_identity
 from capacity.progress import Progress
+from capacity.storage.records import TRIAL_HEADER, tally
 
 from .arguments import Sizes, parse_duration, parse_sizes, whole_number
 from .outcomes import Campaign, Interrupted, SizeOutcome
-from .records import TRIAL_HEADER, tally
 from .scheduling import solve_in_order
 from .workers import Solved, Workers, local_workers, series_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from .ledger import Trials
+    from capacity.storage.results import Trials
 
 log = logging.getLogger(__name__)
 
@@ -100,7 +100,9 @@ def run_campaign(
         workers = stack.enter_context(_open_workers(threads, scheduler))
         work = [(job, wanted) for job in jobs]
         if isinstance(out, str | PathLike):
-            from .store import open_store  # With the readers and the lock, it is slow to import.
+            from capacity.storage.store import (
+                open_store,  # With the readers and the lock, it is slow to import.
+            )
 
             store = stack.enter_context(open_store(Path(out)))
             work = []
@@ -134,7 +136,7 @@ def run_campaign(
 
 def run_trials(N: Sizes, trials: int, **options: Any) -> "pd.DataFrame":  # noqa: ANN401
     """One row a trial, in the trial file's columns. Takes `run_campaign`'s options but `out`."""
-    from .frames import trial_frame
+    from capacity.storage.frames import trial_frame
 
     text = io.BytesIO()
     run_campaign(N, trials, out=text, **options)

@@ -17,8 +17,8 @@ from typing import NamedTuple
 
 from capacity.engines.batches import Control, Job
 from capacity.progress import Progress
+from capacity.storage.records import Integers
 
-from .records import Integers
 from .workers import Solved, Task, Workers
 
 Work = Sequence[tuple[Job, range | Integers]]

@@ -12,11 +12,11 @@ from capacity.engines.limits import resolve_threads
 from capacity.model.experiment import least_field
 from capacity.model.instances import GRID_BITS, instance
 from capacity.progress import Progress
+from capacity.storage.records import Block, DamagedRow, Series
+from capacity.storage.results import Results, load_results
+from capacity.storage.sources import Paths
 
 from .arguments import whole_number
-from .ledger import Ledger
-from .reading import Paths, open_sources
-from .records import Block, DamagedRow, Series
 from .scheduling import solve_in_order
 from .workers import Solved, local_workers
 
@@ -67,7 +67,7 @@ def _check_witnesses(block: Block, report: Verification, total: int, progress: P
             progress(report.witnesses / total, f"{report.witnesses:,} witnesses checked")
 
 
-def _sample(ledger: Ledger, size: int, seed: int) -> list[Block]:
+def _sample(ledger: Results, size: int, seed: int) -> list[Block]:
     total = sum(len(ledger.trials(series)) for series in ledger.series())
     chosen = np.zeros(total, bool)
     chosen[np.random.default_rng(seed).choice(total, min(size, total), replace=False)] = True
@@ -126,16 +126,15 @@ def verify(
     seed = secrets.randbelow(10**6) if sample_seed is None else sample_seed
     report = Verification(sample_seed=whole_number(seed, "the sample's seed", 0))
     progress = progress or (lambda fraction, text: None)
-    with open_sources(paths) as sources:
-        try:
-            ledger = Ledger(sources)
-        except DamagedRow as error:
-            report.mismatches.append(str(error))
-            return report
-        ledger.require_single_trials("to verify")
-        sample = _sample(ledger, recompute, seed) if recompute else []
-        for block in ledger.blocks():
-            plan_job(*block.series, "none")  # Within its limits, no sum here overflows.
-            _check_witnesses(block, report, ledger.rows, progress)
+    try:
+        ledger = load_results(paths)
+    except DamagedRow as error:
+        report.mismatches.append(str(error))
+        return report
+    ledger.require_single_trials("to verify")
+    sample = _sample(ledger, recompute, seed) if recompute else []
+    for block in ledger.blocks():
+        plan_job(*block.series, "none")  # Within its limits, no sum here overflows.
+        _check_witnesses(block, report, ledger.rows, progress)
     _recompute(sample, report, threads, progress)
     return report

@@ -10,8 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from capacity.engines.batches import Control, Job, solve_batch
-
-from .records import Block, Integers, Series
+from capacity.storage.records import Block, Integers, Series
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import capacity
-from capacity.campaigns import reading
-from capacity.campaigns.frames import iter_counted
+from capacity.storage import sources
+from capacity.storage.frames import iter_counted
 
 FORMAT_1 = Path(__file__).with_name("format-1.csv")
 
@@ -38,7 +38,7 @@ def test_format_1_still_opens_and_regenerates(tmp_path):
 
 @pytest.mark.parametrize("chunk", [1, 333, 1 << 21])
 def test_readers_agree_with_pandas(mixed, monkeypatch, chunk):
-    monkeypatch.setattr(reading, "CHUNK_BYTES", chunk)
+    monkeypatch.setattr(sources, "CHUNK_BYTES", chunk)
     table = pd.read_csv(mixed, dtype={"counts": str})
     assert bars(capacity.read_histogram([mixed, table])) == dict(table.groupby(["N", "M_N"]).size())
     expected = [
@@ -157,17 +157,17 @@ def test_unusable_tables(tmp_path, text, message):
     ids=lambda cells: next(iter(cells)),
 )
 def test_damage_is_reported_by_line(run, edit, monkeypatch, cells):
-    monkeypatch.setattr(reading, "CHUNK_BYTES", 500)
+    monkeypatch.setattr(sources, "CHUNK_BYTES", 500)
     edit(path := run(), 31, **cells)
     with pytest.raises(capacity.InputError, match=r"run\.csv, line 31\b"):
         capacity.read_histogram(path)
 
 
 def test_a_growing_file_reads_the_same_twice(run):
-    with reading.open_sources(run()) as [source]:
-        first = [block.text() for block in source.records()]
-        run(trials=50)
-        assert [block.text() for block in source.records()] == first
+    [source] = sources.open_sources(run())
+    first = [block.text() for block in source.records()]
+    run(trials=50)
+    assert [block.text() for block in source.records()] == first
 
 
 def test_counts_command(cli, mixed, run):

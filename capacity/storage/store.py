@@ -12,9 +12,9 @@ from filelock import lock_descriptor
 
 from capacity.errors import CapacityError, InputError
 
-from .ledger import Ledger
-from .reading import Source
 from .records import TRIAL_HEADER
+from .results import Results
+from .sources import Source
 
 SYNC_SECONDS = 2.0
 
@@ -56,7 +56,7 @@ class Store:
                 f"another name, or restore a re-saved one by `capacity merge {path} --out NEW`"
             )
         source = Source(path, str(path))
-        self.ledger = Ledger([source] if start == TRIAL_HEADER else [])
+        self.ledger = Results([source] if start == TRIAL_HEADER else [])
         self._size = source.whole_bytes or 0
 
     def begin(self) -> None:

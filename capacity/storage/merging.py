@@ -13,9 +13,9 @@ from capacity.errors import InputError
 from capacity.files.tables import open_bytes
 from capacity.files.writing import written_whole
 
-from .ledger import Ledger
-from .reading import Paths, Source, open_sources
 from .records import HISTOGRAM_HEADER, TRIAL_HEADER, Histogram, tally
+from .results import Results
+from .sources import Paths, Source, open_sources
 from .store import locked
 
 
@@ -50,7 +50,7 @@ def _output(path: Path, sources: list[Source], header: bytes) -> Iterator[Binary
         yield file
 
 
-def _joined_histograms(ledger: Ledger) -> list[Histogram]:
+def _joined_histograms(ledger: Results) -> list[Histogram]:
     joined: list[Histogram] = []
     for series in ledger.series():
         single, parts = ledger.disjoint(series)
@@ -67,7 +67,7 @@ def _joined_histograms(ledger: Ledger) -> list[Histogram]:
     return joined
 
 
-def _write_histograms(ledger: Ledger, file: BinaryIO) -> int:
+def _write_histograms(ledger: Results, file: BinaryIO) -> int:
     ledger.require_results()
     if ledger.samples:
         raise InputError(
@@ -79,7 +79,7 @@ def _write_histograms(ledger: Ledger, file: BinaryIO) -> int:
     return sum(len(histogram.trials) for histogram in histograms)
 
 
-def _write_trials(ledger: Ledger, file: BinaryIO) -> int:
+def _write_trials(ledger: Results, file: BinaryIO) -> int:
     ledger.require_single_trials("to merge without --histogram")
     file.write(TRIAL_HEADER)
     trials = 0
@@ -95,11 +95,12 @@ def merge(paths: Paths, out: str | PathLike[str] | BinaryIO, histogram: bool = F
     `out` is a new file, one of the inputs or a binary stream. A file appears whole or not at all,
     and is compressed if its name ends in .gz.
     """
-    with open_sources(paths) as sources, ExitStack() as stack:
+    sources = open_sources(paths)
+    with ExitStack() as stack:
         if isinstance(out, str | PathLike):
             header = HISTOGRAM_HEADER if histogram else TRIAL_HEADER
             out = stack.enter_context(_output(Path(out), sources, header))
-        ledger = Ledger(sources)
+        ledger = Results(sources)
         trials = (_write_histograms if histogram else _write_trials)(ledger, out)
     given = ledger.rows + sum(len(part.trials) for part in ledger.histograms)
     return Merged(len(sources), trials, given - trials)

@@ -14,9 +14,9 @@ import pandas as pd
 from capacity.errors import InputError
 from capacity.model.experiment import Experiment
 
-from .ledger import UNCOUNTED, Ledger
-from .reading import Paths, open_sources
 from .records import TRIAL_HEADER, experiment_columns, tally
+from .results import UNCOUNTED, load_results
+from .sources import Paths
 
 log = logging.getLogger(__name__)
 
@@ -33,16 +33,14 @@ def trial_frame(lines: Iterable[bytes]) -> pd.DataFrame:
 
 def read_trials(paths: Paths) -> pd.DataFrame:
     """One row a trial, in the trial file's columns."""
-    with open_sources(paths) as sources:
-        ledger = Ledger(sources)
-        ledger.require_single_trials("to list trials")
-        return trial_frame(block.text() for block in ledger.distinct_blocks())
+    ledger = load_results(paths)
+    ledger.require_single_trials("to list trials")
+    return trial_frame(block.text() for block in ledger.distinct_blocks())
 
 
 def read_histogram(paths: Paths) -> pd.DataFrame:
     """The columns model, disorder, kappa, N, M_N and trials, sorted, with seeds pooled."""
-    with open_sources(paths) as sources:
-        ledger = Ledger(sources)
+    ledger = load_results(paths)
     ledger.require_results()
     pooled: dict[tuple[Experiment, int], Counter[int]] = defaultdict(Counter)
     for series in ledger.series():
@@ -63,8 +61,7 @@ def describe_runs(paths: Paths) -> pd.DataFrame:
 
     A row is a range of trials without a gap. Users' own tables have no seed or first_trial.
     """
-    with open_sources(paths) as sources:
-        ledger = Ledger(sources)
+    ledger = load_results(paths)
     ledger.require_results()
     rows: list[dict[str, object]] = []
     for series in ledger.series():
@@ -91,21 +88,20 @@ def iter_counted(paths: Paths) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
     `read_counts`, and has no rows for a trial whose M_N is below counts_from.
     """
     counted = uncounted = 0
-    with open_sources(paths) as sources:
-        ledger = Ledger(sources)
-        ledger.require_results()
-        for block in ledger.distinct_blocks():
-            if block.counts_from is None:
-                uncounted += len(block.trials)
-                continue
-            counted += len(block.trials)
-            series, lengths = block.series.columns(), block.counts_per_trial
-            M = np.arange(len(block.counts)) - (lengths.cumsum() - block.M_N - 1).repeat(lengths)
-            trials = {"trial": block.trials, "M_N": block.M_N, "counts_from": block.counts_from}
-            counts = {"trial": block.trials.repeat(lengths), "M": M, "Z": block.counts}
-            yield pd.DataFrame({**series, **trials}), pd.DataFrame({**series, **counts})
+    ledger = load_results(paths)
+    ledger.require_results()
+    for block in ledger.distinct_blocks():
+        if block.counts_from is None:
+            uncounted += len(block.trials)
+            continue
+        counted += len(block.trials)
+        series, lengths = block.series.columns(), block.counts_per_trial
+        M = np.arange(len(block.counts)) - (lengths.cumsum() - block.M_N - 1).repeat(lengths)
+        trials = {"trial": block.trials, "M_N": block.M_N, "counts_from": block.counts_from}
+        counts = {"trial": block.trials.repeat(lengths), "M": M, "Z": block.counts}
+        yield pd.DataFrame({**series, **trials}), pd.DataFrame({**series, **counts})
     if not counted:
-        names = ", ".join(source.name for source in sources)
+        names = ", ".join(source.name for source in ledger.sources)
         raise InputError(f"no counts in {names}; run `capacity enumerate` with --counts all")
     if uncounted:
         log.warning("%s trials have no counts, and are left out of the counts", f"{uncounted:,}")

@@ -2,14 +2,15 @@
 
 import io
 import logging
+import os
 import shutil
+import weakref
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from os import PathLike
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import mkstemp
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -19,14 +20,16 @@ from capacity.files.tables import Table, display_name, open_bytes
 
 from .parsing import Lines
 from .records import FORMAT, TRIAL_COLUMNS, TRIAL_HEADER, DamagedRow, Record
-from .resaved import ResultTable
+from .result_tables import ResultTable
 
 if TYPE_CHECKING:
     import pandas as pd
     from _typeshed import WriteableBuffer
 
-Results: TypeAlias = "str | PathLike[str] | pd.DataFrame"
-Paths: TypeAlias = "Results | Iterable[Results]"
+    from .results import Results
+
+Input: TypeAlias = "str | PathLike[str] | pd.DataFrame"
+Paths: TypeAlias = "Input | Iterable[Input] | Results"
 
 CHUNK_BYTES = 1 << 21
 LINE_START = b"%d," % FORMAT
@@ -61,6 +64,7 @@ class Source:
 
     path: Path
     name: str
+    temporary: bool = False
     whole_bytes: int | None = None  # Where our own trial file's last whole line ends, once read.
 
     def records(self) -> Iterator[Record]:
@@ -109,27 +113,29 @@ class Source:
             raise InputError(f"{self.name} ends with text that is not a line of a trial file")
 
 
-@contextmanager
-def open_sources(paths: Paths) -> Iterator[list[Source]]:
+def _spare_source(name: str) -> Source:
+    descriptor, path = mkstemp()
+    os.close(descriptor)
+    source = Source(Path(path), name, temporary=True)
+    weakref.finalize(source, os.unlink, path)
+    return source
+
+
+def open_sources(paths: "Input | Iterable[Input]") -> list[Source]:
     """Each distinct file once. Pipes and DataFrames are set down in temporary files."""
     single = isinstance(paths, str | PathLike) or hasattr(paths, "to_csv")
-    items: list[Results] = [paths] if single else list(paths)  # type: ignore[list-item, arg-type]
+    items: list[Input] = [paths] if single else list(paths)  # type: ignore[list-item, arg-type]
     if not items:
         raise InputError("no files were given")
     sources: dict[object, Source] = {}
-    with ExitStack() as stack:
-
-        def spare_path() -> Path:
-            return Path(stack.enter_context(NamedTemporaryFile()).name)
-
-        for item in items:
-            if not isinstance(item, str | PathLike):
-                sources[id(item)] = Source(spare_path(), "the DataFrame")
-                item.to_csv(sources[id(item)].path, index=False, lineterminator="\n")
-            elif (path := Path(item)).is_file() and str(path) != "-":
-                sources.setdefault(path.resolve(), Source(path, str(path)))
-            elif path not in sources:
-                sources[path] = Source(spare_path(), display_name(path))
-                with open_bytes(path) as pipe, sources[path].path.open("wb") as copy:
-                    shutil.copyfileobj(pipe, copy)
-        yield list(sources.values())
+    for item in items:
+        if not isinstance(item, str | PathLike):
+            sources[id(item)] = _spare_source("the DataFrame")
+            item.to_csv(sources[id(item)].path, index=False, lineterminator="\n")
+        elif (path := Path(item)).is_file() and str(path) != "-":
+            sources.setdefault(path.resolve(), Source(path, str(path)))
+        elif path not in sources:
+            sources[path] = _spare_source(display_name(path))
+            with open_bytes(path) as pipe, sources[path].path.open("wb") as copy:
+                shutil.copyfileobj(pipe, copy)
+    return list(sources.values())

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,8 @@ from numpy.typing import NDArray
 from capacity.errors import InputError
 
 from ._lines import digests
-from .reading import Source
 from .records import Block, DamagedRow, Histogram, Integers, Sample, Series, tally
+from .sources import Paths, Source, open_sources
 
 PAGE = 64
 UNCOUNTED = 2**31 - 1  # As a counts_from, it lies past every M_N.
@@ -107,7 +108,7 @@ class _Slots:
         return Trials(numbers, M_N[held], self.counts_from.reshape(-1, PAGE)[order][held])
 
 
-class Ledger:
+class Results:
     """Reads the sources through, in time that grows linearly with their size."""
 
     def __init__(self, sources: Sequence[Source]) -> None:
@@ -131,6 +132,10 @@ class Ledger:
         if any(slots.needs_second_look for slots in self._slots.values()):
             for block in self.blocks():
                 self._add(block)
+
+    @property
+    def files(self) -> list[Path]:
+        return [source.path for source in self.sources if not source.temporary]
 
     def blocks(self) -> Iterator[Block]:
         """Reads the sources again, repeats included."""
@@ -204,6 +209,11 @@ class Ledger:
                     "split, so leave one out or give the trial files"
                 )
         return single[outside] if kept else single, kept
+
+
+def load_results(paths: Paths) -> Results:
+    """Reads files or DataFrames, for any number of analyses. Loaded results pass through."""
+    return paths if isinstance(paths, Results) else Results(open_sources(paths))
 
 
 def _check_part(part: Counter[int], name: str, whole: Histogram) -> None:

@@ -1,0 +1,1 @@
+"""The files that hold trials: their layouts, and writing, reading and merging them."""
