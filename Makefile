@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-COMPILED := $(wildcard capacity/*.pyx capacity/*.pxd capacity/*/*.pyx capacity/*/*.pxd capacity/simd/*.h)
+COMPILED := $(shell find capacity -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 
 # cython-lint looks for pycodestyle on the path.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
@@ -34,4 +34,4 @@ $(BIN)/pip:
 	touch $@ .venv/installed
 
 clean:
-	rm -rf .venv build dist *.egg-info capacity/*.so capacity/*/*.so
+	rm -rf .venv build dist *.egg-info $(shell find capacity -name '*.so')

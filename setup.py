@@ -17,8 +17,8 @@ extensions = [
     Extension(
         ".".join(source.with_suffix("").parts),
         [str(source)],
-        include_dirs=["capacity/simd"],
-        depends=[str(header) for header in Path("capacity/simd").glob("*.h")],
+        include_dirs=["capacity/engines"],
+        depends=[str(header) for header in Path("capacity").rglob("*.h")],
         extra_compile_args=OPTIMISATION + ARITHMETIC + SANITIZERS,
         extra_link_args=SANITIZERS,
     )

@@ -13,8 +13,8 @@ from .campaigns.running import run_campaign as run_campaign
 from .campaigns.running import run_trials as run_trials
 from .campaigns.verification import Verification as Verification
 from .campaigns.verification import verify as verify
-from .engines.checking import Check as Check
-from .engines.checking import selftest as selftest
+from .engines.self_test import Check as Check
+from .engines.self_test import selftest as selftest
 from .engines.solving import Barycentre as Barycentre
 from .engines.solving import Result as Result
 from .engines.solving import barycentre as barycentre

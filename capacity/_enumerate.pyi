@@ -1,6 +1,5 @@
-from capacity.engines._engine import Engine
+from capacity.engines.core._engine import Engine
 
 class Enumerator(Engine):
     @property
     def blocks(self) -> int: ...
-    def count_blocks(self, first: int, stop: int) -> None: ...

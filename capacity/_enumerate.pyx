@@ -14,23 +14,23 @@ cimport cython
 from libc.stdint cimport int8_t, int32_t, int64_t, uint64_t
 from libc.stdlib cimport free, llabs, malloc
 
-from capacity.engines._engine cimport Engine
-from capacity.engines._kernels cimport (
+from capacity.engines.core._engine cimport Engine
+from capacity.engines.core._kernels cimport leading_zeros, lowest_bit
+from capacity.engines.core._memory cimport aligned
+from capacity.engines.core._rows cimport MAX_N
+from capacity.engines.enumerator._tables cimport (
     BITS,
     BLOCK_SPINS,
     BUCKET_BITS,
+    FILL_TABLE,
     INNER_SPINS,
-    KERNELS,
     MAX_OUTER_SPINS,
+    SIEVE,
     WORDS,
     Block,
     Doubt,
     Table,
-    leading_zeros,
-    lowest_bit,
 )
-from capacity.engines._memory cimport aligned
-from capacity.engines._rows cimport MAX_N
 
 cdef enum:
     # Constraints past the last table share it, so that memory is bounded however deep M_N is.
@@ -101,12 +101,13 @@ cdef class Enumerator(Engine):
     def blocks(self):
         return <int64_t>1 << self.outer
 
-    def count_blocks(self, int64_t first, int64_t stop):
-        """Add the solutions in these blocks to the counts."""
-        cdef int64_t number
+    def work_on(self, blocks):
+        """Add the solutions in this range of blocks to the counts."""
+        cdef int64_t number, first = blocks.start, stop = blocks.stop
         with nogil:
             for number in range(first, stop):
                 self.count_block(number)
+        return len(blocks)
 
     cdef int restart(self) except -1 nogil:
         self.tables_begun, self.ordered = 0, False
@@ -171,7 +172,7 @@ cdef class Enumerator(Engine):
         for j in range(self.outer):
             base -= table.outer[j] * (2 * <int32_t>(number >> j & 1) - 1)
         self.spend(20 + 2 * self.block.size)
-        KERNELS[self.kernel].sieve(table, base, self.block)
+        SIEVE[self.kernel](table, base, self.block)
         for j in range(self.block.doubt_count):
             self.settle(table, self.block.doubts + j, row, sign, number)
         return 0
@@ -206,7 +207,7 @@ cdef class Enumerator(Engine):
         )
         for k in range(WORDS):
             table.at_least[0].words[k] = low_bits((1 << self.inner) - 64 * k)
-        KERNELS[self.kernel].fill_table(table, keys, 1 << self.inner)
+        FILL_TABLE[self.kernel](table, keys, 1 << self.inner)
 
         table.middle[0] = 0
         for j in range(self.middle):

@@ -1,1 +1,1 @@
-"""The two exact engines, and the choice between them."""
+"""The exact engines, and the plan that chooses between them."""

@@ -2,22 +2,19 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from capacity._enumerate import Enumerator
-from capacity._search import Search
-from capacity.engines._engine import AllowanceSpent
-from capacity.engines._engine import Control as Control
-from capacity.engines._rows import StreamRows
-from capacity.engines._trials import solve_trials
+from capacity.engines.core._engine import Control as Control
+from capacity.engines.core._rows import StreamRows
+from capacity.engines.core._trials import solve_trials
+from capacity.engines.core.digits import clamp_bound
+from capacity.engines.core.ties import tie_ceiling
 from capacity.engines.costs import Costs
-from capacity.engines.digits import clamp_bound
 from capacity.engines.limits import (
     MAX_COUNTED_SOLUTIONS,
     MAX_COUNTING_N,
@@ -29,12 +26,12 @@ from capacity.engines.limits import (
     resolve_kernel,
     rows_per_halving,
 )
-from capacity.engines.problem import BRIEF_SECONDS, Problem
-from capacity.engines.ties import tie_ceiling
+from capacity.engines.plan import BRIEF_SECONDS, Attempt, first_to_finish, plan
+from capacity.engines.problem import Problem
+from capacity.engines.search._search import Search
 from capacity.errors import InputError
-from capacity.model.experiment import Experiment, least_field
-from capacity.model.instances import GRID_BITS, check_identity, instance
-from capacity.model.patterns import integer_constraint
+from capacity.model.experiment import Experiment
+from capacity.model.instances import check_identity, instance
 
 
 @dataclass(frozen=True)
@@ -51,28 +48,16 @@ class Job:
         load = rows_per_halving(self.experiment.pass_probability(self.N))
         return Costs(self.N, load, 1 + (self.experiment.model == "symmetric"))
 
-    @property
-    def log2_counted(self) -> float:
-        """log₂ E Z(counts_from)."""
-        if not self.counts_from:
-            return self.N
-        return self.N - self.counts_from / self.costs.load if self.costs.load else -math.inf
-
-    @property
-    def search_seconds(self) -> float:
+    @cached_property
+    def attempts(self) -> list[Attempt]:
         if self.counts_from is None:
-            return self.costs.search
-        # Counting by search goes through Python for each trial.
-        return 2e-4 + self.costs.search_for_all(self.log2_counted)
-
-    @property
-    def searches(self) -> bool:
-        return self.N > MAX_COUNTING_N or self.search_seconds < self.costs.enumeration
+            return plan(self.costs)
+        return plan(self.costs, self.N - self.counts_from / max(self.costs.load, 1e-300))
 
     @cached_property
     def rough_seconds(self) -> float:
         """For one trial on one core."""
-        return 2e-6 + (self.search_seconds if self.searches else self.costs.enumeration)
+        return 2e-6 + min(attempt.expected for attempt in self.attempts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,18 +97,35 @@ def plan_job(experiment: Experiment, seed: int, N: int, counts: Counts) -> Job:
 
 
 def stream_rows(job: Job, trial: int) -> StreamRows:
-    model, kappa = job.experiment.model, job.experiment.kappa
-    rademacher = job.experiment.disorder == "rademacher"
-    if rademacher:
-        bound = integer_constraint([1] * job.N, kappa, model)[1] << GRID_BITS
-    else:
-        bound = least_field(kappa, job.N, model, Fraction(1 << GRID_BITS))
-    return StreamRows(job.N, job.seed, trial, rademacher, clamp_bound(bound), model == "symmetric")
+    ensemble, symmetric = job.experiment.ensemble, job.experiment.model == "symmetric"
+    bound = clamp_bound(ensemble.bound(job.experiment, job.N))
+    return StreamRows(job.N, job.seed, trial, ensemble.law, bound, symmetric)
 
 
 def _ceiling(job: Job, trial: int) -> int:
     G = instance(job.N, trial, job.N, seed=job.seed, disorder=job.experiment.disorder)
     return tie_ceiling(G, job.experiment.kappa, job.experiment.model)
+
+
+def _in_one_call(job: Job, numbers: NDArray[np.int64], threads: int, control: Control) -> Batch:
+    kind = Search if job.attempts[0].engine == "search" else Enumerator
+    engine = kind(stream_rows(job, 0), resolve_kernel(), control)
+    if kind is Search:  # ties can defeat it; then each trial goes through its whole plan
+        engine.allowance = 1e9 * (BRIEF_SECONDS + 20 * len(numbers) * job.rough_seconds)
+    first = -1 if job.counts_from is None else job.counts_from
+    return Batch(job, numbers, *solve_trials(engine, numbers, first))
+
+
+def _one_by_one(job: Job, numbers: NDArray[np.int64], threads: int, control: Control) -> Batch:
+    M_N = np.empty(len(numbers), dtype=np.int64)
+    witnesses = np.empty((len(numbers), job.N), dtype=np.int8)
+    counts: list[int] = []
+    for index, trial in enumerate(numbers.tolist()):
+        rows, ceiling = partial(stream_rows, job, trial), partial(_ceiling, job, trial)
+        team = Problem(rows, ceiling, threads, control=control).solve(job.counts_from)
+        M_N[index], witnesses[index] = team.best, team.witness
+        counts += [] if job.counts_from is None else team.counts[job.counts_from :]
+    return Batch(job, numbers, M_N, witnesses, np.array(counts, dtype=np.int64))
 
 
 def solve_batch(
@@ -134,23 +136,7 @@ def solve_batch(
 ) -> Batch:
     """Solve the trials in turn, with all the threads on each that is large enough to share."""
     numbers = np.ascontiguousarray(trials, dtype=np.int64)
-    control = control or Control()
-    quick = job.rough_seconds < BRIEF_SECONDS
-    if quick and not (job.searches and job.counts_from is not None):
-        kind = Search if job.searches else Enumerator
-        engine = kind(stream_rows(job, 0), resolve_kernel(), control)
-        first = -1 if job.counts_from is None else job.counts_from
-        if job.searches:  # ties can defeat it; then each trial gets the full treatment below
-            engine.allowance = 1e9 * (BRIEF_SECONDS + 20 * len(numbers) * job.rough_seconds)
-        with suppress(AllowanceSpent):
-            return Batch(job, numbers, *solve_trials(engine, numbers, first))
-
-    M_N = np.empty(len(numbers), dtype=np.int64)
-    witnesses = np.empty((len(numbers), job.N), dtype=np.int8)
-    counts: list[int] = []
-    for index, trial in enumerate(numbers.tolist()):
-        rows, ceiling = partial(stream_rows, job, trial), partial(_ceiling, job, trial)
-        team = Problem(rows, ceiling, threads, control=control).solve(job.counts_from)
-        M_N[index], witnesses[index] = team.best, team.witness
-        counts += [] if job.counts_from is None else team.counts[job.counts_from :]
-    return Batch(job, numbers, M_N, witnesses, np.array(counts, dtype=np.int64))
+    counts_by_search = job.counts_from is not None and job.attempts[0].engine == "search"
+    quick = job.rough_seconds < BRIEF_SECONDS and not counts_by_search
+    ways = [_in_one_call, _one_by_one] if quick else [_one_by_one]
+    return first_to_finish(ways, lambda way: way(job, numbers, threads, control or Control()))

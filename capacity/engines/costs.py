@@ -36,4 +36,4 @@ class Costs:
 
     def search_for_all(self, log2_solutions: float) -> float:
         """To find so many solutions one by one."""
-        return 3 * self.search + 1e-6 * 2 ** min(log2_solutions, self.N)
+        return 2e-4 + 3 * self.search + 1e-6 * 2 ** min(log2_solutions, self.N)

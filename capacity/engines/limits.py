@@ -3,8 +3,8 @@
 import math
 import os
 
-from capacity.engines._engine import supported_kernels
-from capacity.engines._rows import MAX_N
+from capacity.engines.core._engine import supported_kernels
+from capacity.engines.core._rows import MAX_N
 from capacity.errors import InputError
 from capacity.model.instances import check_whole
 

@@ -1,34 +1,26 @@
-"""One instance, handed to the engine that suits what is asked.
-
-The enumerator's time depends on little but N. The search is usually far quicker, but a matrix can
-defeat it. So wherever the cube is in reach, the search gets only as long as the enumerator would
-need, and then gives way.
-"""
+"""One instance, taken through the attempts of its plan."""
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import TypeVar
 
 from capacity._enumerate import Enumerator
-from capacity._search import Search
-from capacity.engines import passes
-from capacity.engines._engine import AllowanceSpent, Control, Engine, TooManySolutions
-from capacity.engines._rows import Rows
+from capacity.engines.core._engine import Control, Engine, TooManySolutions
+from capacity.engines.core._rows import Rows
+from capacity.engines.core.team import Team
 from capacity.engines.costs import Costs
+from capacity.engines.enumerator.blocks import count_blocks
 from capacity.engines.limits import MAX_COUNTING_N, MAX_EXPECTED_ROWS, resolve_kernel
-from capacity.engines.team import Team
+from capacity.engines.plan import BRIEF_SECONDS, Attempt, first_to_finish, plan
+from capacity.engines.search import passes
+from capacity.engines.search._search import Search
 from capacity.errors import InputError
 from capacity.progress import Progress
 
 E = TypeVar("E", bound=Engine)
 
-BLOCKS_A_PART = 64
-MOST_PARTS = 4096
-# Work this short is not worth sharing or reporting.
-BRIEF_SECONDS = 0.05
 # Solutions that may pass their limit are counted first, if that takes no longer than this.
 RECOUNT_SECONDS = 5
 # Otherwise, those expected to pass it are refused once this many bear the estimate out.
@@ -67,7 +59,6 @@ class Problem:
         self.N = self.rows.N
         self.costs = Costs(self.N, self.rows.load(MAX_EXPECTED_ROWS), self.rows.sides)
         self.in_reach = self.N <= MAX_COUNTING_N
-        self.patience = self.costs.enumeration if self.in_reach else math.inf
 
     def solve(self, first: int | None, limit: Collection | None = None) -> Team[Engine]:
         """M_N, and Z(M) for M ≥ first. The limit holds only where the cube is out of reach."""
@@ -81,10 +72,10 @@ class Problem:
         return team if team.counts else self.find_capacity()
 
     def find_capacity(self) -> Team[Engine]:
-        if self.costs.enumeration > min(self.costs.search, BRIEF_SECONDS):
-            with suppress(AllowanceSpent):
-                return self.search(self.patience)
-        return self.enumerate()
+        def run(attempt: Attempt) -> Team[Engine]:
+            return self.search(attempt.budget) if attempt.engine == "search" else self.enumerate()
+
+        return first_to_finish(plan(self.costs), run)
 
     def count(self, first: int, collection: Collection | None = None) -> Team[Engine]:
         """Z(M) for M ≥ first. The search leaves the counts empty, and M_N open, if M_N < first.
@@ -109,26 +100,29 @@ class Problem:
         return self.N - self.rows.expected_halvings(rows)
 
     def _count(self, first: int, collection: Collection | None = None) -> Team[Engine]:
-        if self.costs.search_for_all(self._log2_expected(first)) < self.patience:
-            with suppress(AllowanceSpent):
-                return self.search_for_all(first, collection, self.patience)
-        return self.enumerate(collection)
+        def run(attempt: Attempt) -> Team[Engine]:
+            if attempt.engine == "search":
+                return self.search_for_all(first, collection, attempt.budget)
+            return self.enumerate(collection)
 
-    def _team(self, lead: E, size: int, seconds: float = math.inf) -> Team[E]:
+        return first_to_finish(plan(self.costs, self._log2_expected(first)), run)
+
+    def team(self, new_engine: Callable[[Rows, int, Control], E], budget: float) -> Team[E]:
         stalled = min(BRIEF_SECONDS + 5 * self.costs.search, 0.5)
-        self.control.restart(self.find_ceiling if isinstance(lead, Search) else None, stalled)
-        others = range(1, min(size, self.threads))
-        engines = [lead, *(type(lead)(self.new_rows(), self.kernel, self.control) for _ in others)]
-        return Team(engines, self.control, self.progress, seconds)
+        self.control.restart(None if new_engine is Enumerator else self.find_ceiling, stalled)
+        return Team(
+            lambda: new_engine(self.new_rows(), self.kernel, self.control),
+            self.threads,
+            self.control,
+            self.progress,
+            budget,
+        )
 
     def enumerate(self, collection: Collection | None = None) -> Team[Enumerator]:
-        lead = Enumerator(self.rows, self.kernel, self.control)
-        parts = min(max(1, lead.blocks // BLOCKS_A_PART), MOST_PARTS)
-        size = lead.blocks // parts
-        team = self._team(lead, parts)
+        team = self.team(Enumerator, math.inf)
         if collection:
             team.collect_solutions(self.rows.total, collection.keep, collection.most)
-        team.share(lambda e, k: e.count_blocks(k * size, (k + 1) * size), [1 / parts] * parts)
+        count_blocks(team)
         return team
 
     def _is_brief(self, seconds: float) -> bool:
@@ -137,27 +131,23 @@ class Problem:
         watched = self.threads > 1 or self.progress is not None
         return max(seconds, self.costs.enumeration if watched else 0) < BRIEF_SECONDS
 
-    def search(self, seconds: float = math.inf) -> Team[Search]:
-        lead = Search(self.rows, self.kernel, self.control)
-        team = self._team(lead, MOST_PARTS, seconds)
-        for engine in team.engines:
-            engine.fix_idle_spins()
+    def search(self, budget: float = math.inf) -> Team[Search]:
+        team = self.team(Search, budget)
+        team.lead.fix_idle_spins()
         if not self.in_reach:
             passes.probe(team, self.costs.search)
         if self._is_brief(self.costs.search):
-            lead.solve_whole()
+            team.lead.solve_whole()
         else:
             passes.search_in_parts(team, self.N)
         return team
 
     def search_for_all(
-        self, first: int, collection: Collection | None = None, seconds: float = math.inf
+        self, first: int, collection: Collection | None = None, budget: float = math.inf
     ) -> Team[Search]:
-        lead = Search(self.rows, self.kernel, self.control)
-        team = self._team(lead, MOST_PARTS, seconds)
+        team = self.team(Search, budget)
         if collection:
             team.collect_solutions(first, collection.keep, collection.most)
         brief = self._is_brief(self.costs.search_for_all(self._log2_expected(first)))
-        parts = lead.split(0, first) if brief else passes.split(lead, self.N, first)
-        team.share(lambda e, k: e.count_within(parts[k], first), [1 / len(parts) for _ in parts])
+        passes.count_in_parts(team, self.N, first, whole=brief)
         return team

@@ -7,8 +7,9 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from capacity.engines._rows import MatrixRows
-from capacity.engines.digits import to_digits
+from capacity.engines.core._rows import MatrixRows
+from capacity.engines.core.digits import to_digits
+from capacity.engines.core.ties import tie_ceiling
 from capacity.engines.limits import (
     MAX_COUNTED_SOLUTIONS,
     MAX_COUNTING_N,
@@ -19,7 +20,6 @@ from capacity.engines.limits import (
     resolve_threads,
 )
 from capacity.engines.problem import Collection, Problem
-from capacity.engines.ties import tie_ceiling
 from capacity.errors import InputError
 from capacity.model.experiment import Kappa, parse_kappa, parse_model
 from capacity.model.instances import check_whole

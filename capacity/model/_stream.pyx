@@ -19,7 +19,7 @@ cdef inline void philox(
 ) noexcept nogil:
     """Philox4x64-10 (Salmon, Moraes, Dror and Shaw, 2011)."""
     cdef uint64_t key0 = identity.seed
-    cdef uint64_t key1 = identity.N + (<uint64_t>identity.rademacher << 32)
+    cdef uint64_t key1 = identity.N + (<uint64_t>identity.law << 32)
     cdef uint64_t a = block, b = row, c = identity.trial, d = 0
     cdef uint128 left, right
     for _ in range(10):
@@ -48,24 +48,24 @@ cdef void draw_row(const Identity* identity, uint64_t row, int64_t* out) noexcep
     while j < identity.N:
         block += 1
         philox(identity, row, block, words)
-        if identity.rademacher:
+        if identity.law == RADEMACHER:
             for k in range(min(256, identity.N - j)):
                 out[j + k] = (2 * <int64_t>(words[k >> 6] >> (k & 63) & 1) - 1) * <int64_t>GRID
             j += 256
-            continue
-        for k in range(0, 4, 2):  # Marsaglia's polar method
-            u, v = uniform(words[k]), uniform(words[k + 1])
-            square = u * u + v * v
-            if square < 1 and j < identity.N:
-                factor = sqrt(-2 * log(square) / square) * GRID
-                out[j] = llrint(u * factor)
-                if j + 1 < identity.N:
-                    out[j + 1] = llrint(v * factor)
-                j += 2
+        elif identity.law == GAUSSIAN:
+            for k in range(0, 4, 2):  # Marsaglia's polar method
+                u, v = uniform(words[k]), uniform(words[k + 1])
+                square = u * u + v * v
+                if square < 1 and j < identity.N:
+                    factor = sqrt(-2 * log(square) / square) * GRID
+                    out[j] = llrint(u * factor)
+                    if j + 1 < identity.N:
+                        out[j + 1] = llrint(v * factor)
+                    j += 2
 
 
-def draw_rows(int64_t[:, ::1] out, uint64_t seed, uint64_t trial, bint rademacher):
-    cdef Identity identity = Identity(seed, trial, out.shape[1], rademacher)
+def draw_rows(int64_t[:, ::1] out, uint64_t seed, uint64_t trial, int law):
+    cdef Identity identity = Identity(seed, trial, out.shape[1], law)
     cdef Py_ssize_t row
     with nogil:
         for row in range(out.shape[0]):

@@ -7,13 +7,13 @@ from fractions import Fraction
 from typing import Literal, get_args
 
 from capacity.errors import InputError
+from capacity.model.ensembles import ENSEMBLES, Ensemble
 
 Model = Literal["halfspace", "symmetric"]
-Disorder = Literal["gaussian", "rademacher"]
 Kappa = float | str | Decimal
 
 MODELS: tuple[Model, ...] = get_args(Model)
-DISORDERS: tuple[Disorder, ...] = get_args(Disorder)
+DISORDERS = tuple(ENSEMBLES)
 MAX_DECIMAL_EXPONENT = 400
 
 
@@ -40,7 +40,7 @@ def parse_model(model: str) -> Model:
     return model
 
 
-def parse_disorder(disorder: str) -> Disorder:
+def parse_disorder(disorder: str) -> str:
     if disorder not in DISORDERS:
         raise InputError(f"disorder must be {' or '.join(DISORDERS)}, not {disorder!r}")
     return disorder
@@ -62,7 +62,7 @@ class Experiment:
     """Trials may be pooled only when these three agree. `Experiment.of` checks users' values."""
 
     model: Model = "halfspace"
-    disorder: Disorder = "gaussian"
+    disorder: str = "gaussian"
     kappa: Decimal = Decimal(0)
 
     @classmethod
@@ -74,13 +74,13 @@ class Experiment:
     def __str__(self) -> str:
         return f"{self.model} model, {self.disorder.capitalize()} rows, κ = {self.kappa}"
 
+    @property
+    def ensemble(self) -> Ensemble:
+        return ENSEMBLES[self.disorder]
+
+    def least_field(self, N: int, scale: Fraction = Fraction(1)) -> int:
+        return least_field(self.kappa, N, self.model, scale)
+
     def pass_probability(self, N: int) -> float:
         """The chance p that one random row is satisfied by a given x, so E Z(M) = 2^N p^M."""
-        symmetric = self.model == "symmetric"
-        if self.disorder == "gaussian":
-            scaled = float(self.kappa) / math.sqrt(2)
-            return max(0.0, math.erf(scaled)) if symmetric else math.erfc(scaled) / 2
-        least = least_field(self.kappa, N, self.model)
-        most = -least if symmetric else N
-        passing = sum(math.comb(N, down) for down in range(N + 1) if least <= N - 2 * down <= most)
-        return passing / (1 << N)
+        return self.ensemble.pass_probability(self, N)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from capacity.errors import InputError
 from capacity.model._stream import GRID_BITS as GRID_BITS
 from capacity.model._stream import draw_rows
+from capacity.model.ensembles import ENSEMBLES
 from capacity.model.experiment import parse_disorder
 
 STREAM_VERSION = 1
@@ -35,5 +36,5 @@ def instance(
     check_identity(seed, N, trial)
     check_whole(f"rows (at N = {N})", rows, 1, MAX_ENTRIES // N)
     entries = np.empty((rows, N), dtype=np.int64)
-    draw_rows(entries, seed, trial, parse_disorder(disorder) == "rademacher")
+    draw_rows(entries, seed, trial, ENSEMBLES[parse_disorder(disorder)].law)
     return entries.astype(np.float64) * 2.0**-GRID_BITS

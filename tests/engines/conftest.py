@@ -3,7 +3,7 @@ from decimal import Decimal
 import numpy as np
 import pytest
 
-from capacity.engines._engine import supported_kernels
+from capacity.engines.core._engine import supported_kernels
 
 
 @pytest.fixture(params=supported_kernels())

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import capacity
-from capacity.engines._engine import supported_kernels
+from capacity.engines.core._engine import supported_kernels
+from capacity.engines.core.ties import tie_ceiling
 from capacity.engines.solving import matrix_problem
-from capacity.engines.ties import tie_ceiling
 from capacity.model.patterns import as_patterns
 from capacity.model.reference import naive_counts, rows_satisfied
 

@@ -13,7 +13,8 @@ import pytest
 
 import capacity
 from capacity._enumerate import Enumerator
-from capacity.engines import checking, passes, problem
+from capacity.engines import problem, self_test
+from capacity.engines.search import passes
 from capacity.engines.solving import matrix_problem
 from capacity.model.reference import naive_counts, rows_satisfied
 
@@ -223,8 +224,8 @@ def test_selftest_passes(cli):
 
 
 def test_selftest_catches_a_search_that_misses_solutions(monkeypatch):
-    monkeypatch.setattr(checking, "NAIVE_SIZES", (9,))
-    monkeypatch.setattr(checking, "LARGER_SIZES", ())
+    monkeypatch.setattr(self_test, "NAIVE_SIZES", (9,))
+    monkeypatch.setattr(self_test, "LARGER_SIZES", ())
     monkeypatch.setattr(problem, "BRIEF_SECONDS", 0)
     monkeypatch.setattr(passes, "split", lambda engine, _, rows: engine.split(3, rows)[::2])
     failed = {check.engine for check in capacity.selftest() if check.failures}

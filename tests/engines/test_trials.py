@@ -8,11 +8,11 @@ import pytest
 
 import capacity
 from capacity._enumerate import Enumerator
-from capacity._search import Search
 from capacity.engines import batches
-from capacity.engines._trials import solve_trials
 from capacity.engines.batches import Control, plan_job, solve_batch
+from capacity.engines.core._trials import solve_trials
 from capacity.engines.limits import resolve_kernel
+from capacity.engines.search._search import Search
 from capacity.model.reference import naive_counts, rows_satisfied
 
 EXPERIMENTS = [
@@ -101,7 +101,7 @@ def test_threads_kernel_and_batch_size_change_nothing(N, counts, monkeypatch):
 
 def test_late_counts_by_search_are_the_tail_of_the_curve():
     late, whole = (capacity.run_trials(28, 20, counts=first) for first in (24, "all"))
-    assert plan_job(capacity.Experiment(), 0, 28, 24).searches
+    assert plan_job(capacity.Experiment(), 0, 28, 24).attempts[0].engine == "search"
     assert late.M_N.tolist() == whole.M_N.tolist()
     assert 0 < (late.M_N < 24).sum() < 20
     tails = [counts.split()[24:] for counts in whole.counts]

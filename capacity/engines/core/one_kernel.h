@@ -9,8 +9,7 @@ typedef int32_t Ints __attribute__((vector_size(VECTOR_BYTES), may_alias));
 typedef uint32_t Lanes __attribute__((vector_size(VECTOR_BYTES), may_alias));
 typedef int16_t Shorts __attribute__((vector_size(VECTOR_BYTES), may_alias));
 
-#include "expand.h"
-#include "sieve.h"
+#include LOOPS
 
 #undef VECTOR_BYTES
 #undef NAME

@@ -6,9 +6,9 @@ from libc.stdint cimport int8_t, int64_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy
 
-from capacity.engines._engine cimport Engine
-from capacity.engines._memory cimport Buffer, reserve
-from capacity.engines._rows cimport StreamRows
+from capacity.engines.core._engine cimport Engine
+from capacity.engines.core._memory cimport Buffer, reserve
+from capacity.engines.core._rows cimport StreamRows
 
 
 def solve_trials(Engine engine, const int64_t[::1] trials, Py_ssize_t counts_from):

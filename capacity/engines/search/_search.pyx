@@ -9,24 +9,26 @@ proves that no solution lies below. A better x only adds rows, so nothing pruned
 one pass is a proof. Cheap *guessing* passes come first: they shrink the norm by a `looseness`, so
 they may miss solutions, but what they find makes the proof's tree small.
 
-This module splits the cube into subcubes and judges leaves exactly. engines/_subcube.pyx orders
-a subcube's spins, and engines/_frontier.pyx sweeps it. docs/algorithms.md has the full account.
+This module splits the cube into subcubes and judges leaves exactly. _subcube.pyx orders a
+subcube's spins, and _frontier.pyx sweeps it. docs/algorithms.md has the full account.
 """
 
 cimport cython
 from libc.stdint cimport INT64_MAX, int8_t, int64_t
 from libc.string cimport memcpy
 
-from capacity.engines._engine cimport Engine
-from capacity.engines._frontier cimport Frontier, looseness_at
-from capacity.engines._kernels cimport MAX_CONSTRAINTS
-from capacity.engines._rows cimport MAX_N
-from capacity.engines._subcube cimport Subcube
+from capacity.engines.core._engine cimport Engine
+from capacity.engines.core._rows cimport MAX_N
+from capacity.engines.search._frontier cimport Frontier, looseness_at
+from capacity.engines.search._nodes cimport MAX_CONSTRAINTS
+from capacity.engines.search._subcube cimport Subcube
 
-# Below this N one guessing pass is enough, and the cube is swept whole.
-cdef int LARGE_N = 45
-# The first guess aims at this share of the annealed bound on M_N.
-cdef double FIRST_AIM = 0.8
+from capacity.engines.search.schedule import schedule, swept_spins
+from capacity.engines.search.tuning import STEPS
+
+cdef enum:
+    MOST_PASSES = 4
+
 # A matrix with a planted solution is tried at aims down to this share, where trees are small.
 cdef double PLANTED_AIM = 1.4
 cdef int FLOOD = 4096, FEW_SPINS = 14
@@ -41,7 +43,8 @@ cdef class Search(Engine):
     cdef Subcube subcube
     cdef Frontier frontier
     cdef readonly int swept_spins  # a subcube with more free spins than this is split
-    cdef readonly double first_looseness, second_looseness  # 0 where a second guess does not pay
+    cdef int passes
+    cdef (double, bint)[MOST_PASSES] schedule  # each pass's looseness, and whether it is aimed
     cdef bint mirrored  # x and −x are solutions together, so half the cube serves
     cdef int8_t[MAX_N] root  # the whole cube, but for spins that no row involves
     cdef int64_t last_node  # only a guess is ever cut short
@@ -51,14 +54,14 @@ cdef class Search(Engine):
 
     def __init__(self, rows, kernel, control):
         super().__init__(rows, kernel, control)
-        self.subcube = Subcube(rows)
+        self.subcube = Subcube(rows, STEPS)
         self.frontier = Frontier(self.subcube, kernel)
         self.last_node = INT64_MAX
         self.mirrored = self.rows.sides == 2 and self.N > 1
-        # Splitting lets each part order its own spins, but small parts leave lanes idle.
-        self.swept_spins = min(self.N - self.mirrored, LARGE_N + max(0, self.N - LARGE_N) // 3)
-        self.first_looseness = 0.33 if self.N >= LARGE_N else min(9.5 / self.N, 0.45)
-        self.second_looseness = 9.5 / self.N if self.N >= LARGE_N else 0
+        self.swept_spins = min(self.N - self.mirrored, swept_spins(self.N))
+        for looseness, aimed, _ in schedule(self.N):
+            self.schedule[self.passes] = looseness, aimed
+            self.passes += 1
 
     @property
     def nodes(self):
@@ -75,13 +78,20 @@ cdef class Search(Engine):
         with nogil:
             self.solve()
 
-    def probe(self, Py_ssize_t aim, int64_t nodes):
-        """Seek a solution of `aim` rows or more, and give up after so many nodes."""
-        self.last_node = self.frontier.nodes + nodes
+    def work_on(self, part):
+        """Raise the best, or add to the counts, as far as the part allows. Returns its nodes."""
+        cdef int64_t before = self.frontier.nodes
+        if part.most_nodes and 0 < part.aim <= self.control.read_best():
+            return 0
+        memcpy(self.subcube.x, <const char*>part.spins, self.N)
+        self.aim, self.looseness, self.counting = part.aim, part.looseness, part.counting
+        self.last_node = before + part.most_nodes if part.most_nodes else INT64_MAX
         try:
-            self.improve_within((<char*>self.root)[: self.N], 0, aim)
+            with nogil:
+                self.descend()
         finally:
             self.last_node = INT64_MAX
+        return self.frontier.nodes - before
 
     def aims(self):
         """The rows at which first guesses aim, until one succeeds."""
@@ -99,10 +109,7 @@ cdef class Search(Engine):
             aim -= 1 + aim // 4
 
     def split(self, int spins, Py_ssize_t rows):
-        """Subcubes that hold every solution of so many rows, likeliest first.
-
-        Each is one byte a spin, with 0 for free.
-        """
+        """The spins of subcubes that hold every solution of so many rows, likeliest first."""
         cdef int depth, spin, lean
         cdef list parts, finer = [(<char*>self.root)[: self.N]]
         if rows > self.most_rows():
@@ -121,36 +128,23 @@ cdef class Search(Engine):
                     finer.append((<char*>self.subcube.x)[: self.N])
         return finer
 
-    def improve_within(self, const char* part, double looseness, Py_ssize_t aim=0):
-        """Raise the best as far as this subcube allows; with no looseness, that is a proof."""
-        with nogil:
-            memcpy(self.subcube.x, part, self.N)
-            self.begin(aim, looseness, False)
-
-    def count_within(self, const char* part, Py_ssize_t rows):
-        """Add this subcube's solutions to Z(M), for M ≥ rows."""
-        with nogil:
-            memcpy(self.subcube.x, part, self.N)
-            self.begin(rows, 0, True)
-
     cdef int solve(self) except -1 nogil:
-        """Every pass in turn, on one thread. engines/passes.py shares the same passes out."""
-        cdef Py_ssize_t aim = self.first_aim()
+        """Every pass in turn, on one thread."""
+        cdef int k
         memcpy(self.subcube.x, self.root, self.N)
-        while aim > self.best:
-            self.begin(aim, self.first_looseness, False)
-            aim = lower_aim(aim)
-        if self.second_looseness:
-            self.begin(0, self.second_looseness, False)
-        return self.begin(0, 0, False)
+        self.counting = False
+        for k in range(self.passes):
+            self.looseness = self.schedule[k][0]
+            self.aim = self.first_aim() if self.schedule[k][1] else 0
+            while self.aim > self.best:
+                self.descend()
+                self.aim = lower_aim(self.aim)
+            if not self.schedule[k][1]:
+                self.descend()
+        return 0
 
     cdef Py_ssize_t first_aim(self) except -1 nogil:
-        """Aim near capacity and come down, because climbing from 0 floods the leaves."""
-        return self.rows.rows_to_halve(FIRST_AIM * self.N - 1, MAX_CONSTRAINTS)
-
-    cdef int begin(self, Py_ssize_t aim, double looseness, bint counting) except -1 nogil:
-        self.aim, self.looseness, self.counting = aim, looseness, counting
-        return self.descend()
+        return self.rows.rows_to_halve(self.subcube.steps.first_aim * self.N - 1, MAX_CONSTRAINTS)
 
     cdef Py_ssize_t target(self) noexcept nogil:
         """How many rows a configuration must satisfy to be of interest."""

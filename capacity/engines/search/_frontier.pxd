@@ -1,11 +1,11 @@
 from libc.stdint cimport int8_t, int64_t
 
-from capacity.engines._kernels cimport MAX_CONSTRAINTS, MAX_FREE, Kernel, Level, Relaxation
-from capacity.engines._subcube cimport Subcube
+from capacity.engines.search._nodes cimport MAX_CONSTRAINTS, MAX_FREE, Level, Relaxation
+from capacity.engines.search._subcube cimport Subcube
 
 
 cdef class Frontier:
-    cdef const Kernel* kernel
+    cdef int kernel
     cdef void* memory
     cdef Relaxation* q
     cdef Level* levels  # levels[r] holds the nodes with r free spins

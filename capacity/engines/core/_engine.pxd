@@ -1,7 +1,7 @@
 from libc.stdint cimport int8_t, int64_t
 
-from capacity.engines._memory cimport Buffer
-from capacity.engines._rows cimport MAX_N, Rows
+from capacity.engines.core._memory cimport Buffer
+from capacity.engines.core._rows cimport MAX_N, Rows
 
 
 cdef class Control:

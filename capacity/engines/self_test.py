@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from capacity.engines._engine import supported_kernels
+from capacity.engines.core._engine import supported_kernels
 from capacity.engines.problem import Problem
 from capacity.engines.solving import matrix_problem
 from capacity.model.instances import instance

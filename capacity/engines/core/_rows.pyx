@@ -7,7 +7,7 @@ from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.math cimport erfc, log2, sqrt
 from libc.stdlib cimport free
 
-from capacity.engines._memory cimport reserve
+from capacity.engines.core._memory cimport reserve
 from capacity.model._stream cimport draw_row
 
 
@@ -97,8 +97,8 @@ cdef class MatrixRows(Rows):
 cdef class StreamRows(Rows):
     """A trial's endless matrix, drawn as far as it is read."""
 
-    def __init__(self, int N, seed, trial, bint rademacher, int64_t bound, bint symmetric):
-        self.identity = Identity(seed, trial, N, rademacher)
+    def __init__(self, int N, seed, trial, int law, int64_t bound, bint symmetric):
+        self.identity = Identity(seed, trial, N, law)
         self.total, self.limbs, self.N = PY_SSIZE_T_MAX // 2, 1, N
         self.sides = 1 + symmetric
         self.bound = bound

@@ -1,7 +1,8 @@
 from libc.stdint cimport int8_t
 
-from capacity.engines._kernels cimport MAX_CONSTRAINTS
-from capacity.engines._rows cimport MAX_N, Rows
+from capacity.engines.core._rows cimport MAX_N, Rows
+from capacity.engines.search._nodes cimport MAX_CONSTRAINTS
+from capacity.engines.search._tuning cimport Steps
 
 
 cdef enum:
@@ -16,6 +17,7 @@ cdef enum Outlook:
 
 cdef class Subcube:
     cdef Rows rows
+    cdef Steps steps
     cdef int8_t[MAX_N] x  # 0 where the spin is free
     cdef int free
     cdef int[MAX_N] spins  # the free spins, the next to branch on last; then the fixed ones

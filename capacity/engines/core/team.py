@@ -1,6 +1,6 @@
 """Several threads on one instance, each with an engine of its own."""
 
-import math
+import sys
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from capacity.engines._engine import Control, Engine, TooManySolutions
+from capacity.engines.core._engine import Control, Engine, TooManySolutions
 from capacity.progress import Progress
 
 E = TypeVar("E", bound=Engine, covariant=True)
@@ -19,41 +19,63 @@ SECONDS_BETWEEN_REPORTS = 0.1
 
 
 class Team(Generic[E]):
-    """After about `seconds` of work in all, the engines raise AllowanceSpent."""
+    """Up to `threads` engines. After about `budget` seconds in all they raise AllowanceSpent."""
 
     def __init__(
-        self, engines: Sequence[E], control: Control, progress: Progress | None, seconds: float
+        self,
+        new_engine: Callable[[], E],
+        threads: int,
+        control: Control,
+        progress: Progress | None,
+        budget: float,
     ) -> None:
-        self.engines, self.control, self.progress = engines, control, progress
-        self.most_collected = math.inf
-        for engine in engines:
-            engine.allowance = seconds * 1e9 / len(engines)
+        self.new_engine, self.threads = new_engine, threads
+        self.control, self.progress = control, progress
+        self.lead = new_engine()
+        self.lead.allowance = budget * 1e9
+        self.engines = [self.lead]
+        self.collection = (-1, False, sys.maxsize)
 
     def collect_solutions(self, rows: int, keep: bool, most: int) -> None:
-        self.most_collected = most
-        for engine in self.engines:
-            engine.collect_solutions(rows, keep, most)
+        self.collection = rows, keep, most
+        self.lead.collect_solutions(rows, keep, most)
 
-    def share(self, work: Callable[[E, int], None], shares: Sequence[float]) -> None:
-        """Call work(engine, k) for each part k, in order. Part k is shares[k] of the progress."""
-        parts = deque(range(len(shares)))
+    def _hire(self, size: int) -> None:
+        allowance = sum(engine.allowance for engine in self.engines) / size
+        self.engines += [self.new_engine() for _ in range(size - len(self.engines))]
+        for engine in self.engines:
+            engine.allowance = allowance
+            engine.collect_solutions(*self.collection)
+
+    def share(
+        self, parts: Sequence[object], share: float = 1, weights: Sequence[int] | None = None
+    ) -> list[int]:
+        """Do the parts in order, and return the work that each took, in the engine's own unit.
+
+        Together they are `share` of the progress, which `weights` divides among them.
+        """
+        waiting, work = deque(range(len(parts))), [0] * len(parts)
+        weights = weights or [1] * len(parts)
+        unit = share / max(sum(weights), 1)
 
         def take_parts(thread: int) -> None:
             while True:
                 self.control.check()
-                if self.collected > self.most_collected:
+                if self.collected > self.collection[2]:
                     raise TooManySolutions
                 try:
-                    part = parts.popleft()
+                    k = waiting.popleft()
                 except IndexError:
                     return
-                work(self.engines[thread], part)
-                self.control.advance(shares[part])
+                work[k] = self.engines[thread].work_on(parts[k])
+                self.control.advance(unit * weights[k])
 
-        threads = max(1, min(len(self.engines), len(parts)))
+        threads = max(1, min(self.threads, len(parts)))
+        if threads > len(self.engines):
+            self._hire(threads)
         if threads == 1 and not self.progress:
             take_parts(0)
-            return
+            return work
         with ThreadPoolExecutor(threads) as pool:
             try:
                 running = {pool.submit(take_parts, thread) for thread in range(threads)}
@@ -64,10 +86,11 @@ class Team(Generic[E]):
                     if self.progress:
                         self.progress(self.control.fraction, f"M_N ≥ {self.control.best}")
             except BaseException:
-                parts.clear()
+                waiting.clear()
                 for engine in self.engines:
                     engine.abandon()
                 raise
+        return work
 
     @property
     def collected(self) -> int:

@@ -1,6 +1,6 @@
 from libc.stdint cimport int8_t, int64_t
 
-from capacity.engines._memory cimport Buffer
+from capacity.engines.core._memory cimport Buffer
 from capacity.model._stream cimport Identity
 
 

@@ -11,16 +11,14 @@ from libc.stdlib cimport llabs
 from libc.string cimport memcpy, memset
 
 cdef int SURVEY_STEPS = 8, POWER_STEPS = 3
-# A wide margin and a quick decay give a smooth picture of which constraints matter.
-cdef float GAIN = 1.1, MARGIN = 0.65, DECAY = 0.84, KEEP = 0.52, PULL = 0.54
 # Covers the rounding of a float32 bound, for each unit of λ: see docs/algorithms.md.
 cdef float ROUNDING = 4
 
 
 @cython.final
 cdef class Subcube:
-    def __init__(self, Rows rows):
-        self.rows = rows
+    def __init__(self, Rows rows, Steps steps):
+        self.rows, self.steps = rows, steps
 
     cdef int scale(self, Py_ssize_t constraint, float* a, float* h) except -1 nogil:
         """The constraint's outlook here. If it is open, every solution has h + a·x ≥ 0."""
@@ -124,10 +122,11 @@ cdef class Subcube:
         """From zero, step λ towards the constraints that y falls short on, and y towards aᵀλ."""
         cdef float[MAX_CONSTRAINTS] surplus
         cdef float[MAX_N] c
-        cdef float value
+        cdef float value, decay = self.steps.survey_decay, keep = self.steps.survey_keep
         cdef int i, j, size = self.size, free = self.free
-        cdef float gain = GAIN / (free + 4) / UNIT / self.stiffness
-        cdef float pull = PULL / UNIT / sqrtf(self.stiffness), margin = MARGIN * sqrtf(free) * UNIT
+        cdef float gain = self.steps.survey_gain / (free + 4) / UNIT / self.stiffness
+        cdef float pull = self.steps.survey_pull / UNIT / sqrtf(self.stiffness)
+        cdef float margin = self.steps.survey_margin * sqrtf(free) * UNIT
         memset(self.multiplier, 0, size * sizeof(float))
         memset(self.y, 0, free * sizeof(float))
         for _ in range(SURVEY_STEPS):
@@ -137,12 +136,12 @@ cdef class Subcube:
                 for i in range(size):
                     surplus[i] += value * self.columns[j][i]
             for i in range(size):
-                value = DECAY * self.multiplier[i] + gain * (margin - surplus[i])
+                value = decay * self.multiplier[i] + gain * (margin - surplus[i])
                 self.multiplier[i] = max(value, <float>0)
                 for j in range(free if value > 0 else 0):
                     c[j] += value * self.a[i][j]
             for j in range(free):
-                self.y[j] = max(<float>-1, min(KEEP * self.y[j] + pull * c[j], <float>1))
+                self.y[j] = max(<float>-1, min(keep * self.y[j] + pull * c[j], <float>1))
         memcpy(self.surplus, surplus, size * sizeof(float))
         memcpy(self.c, c, free * sizeof(float))
 
@@ -162,8 +161,9 @@ cdef class Subcube:
         cdef int i, j, k, spin, free = self.free
         memset(weight, 0, free * sizeof(float))
         for i in range(self.size):
-            binding = 5.5 * self.multiplier[i]
-            binding += 1 / (1 + expf(2 * self.surplus[i] / (UNIT * sqrtf(free)) - 0.9))
+            binding = self.steps.order_sharpness * self.surplus[i] / (UNIT * sqrtf(free))
+            binding = 1 / (1 + expf(binding - self.steps.order_offset))
+            binding += self.steps.order_multiplier * self.multiplier[i]
             for j in range(free):
                 weight[j] += binding * self.a[i][j] * self.a[i][j]
         for j in range(free):

@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from capacity.engines._engine import Engine
+from capacity.engines.core._engine import Engine
 
 def solve_trials(
     engine: Engine, trials: NDArray[np.int64], counts_from: int

@@ -6,8 +6,8 @@ from libc.math cimport fabs, frexp, ldexp
 from libc.stdint cimport int64_t
 from libc.stdlib cimport llabs
 
-from capacity.engines._kernels cimport leading_zeros
-from capacity.engines._rows cimport DIGIT_BITS, LEAD_BITS
+from capacity.engines.core._kernels cimport leading_zeros
+from capacity.engines.core._rows cimport DIGIT_BITS, LEAD_BITS
 
 
 cdef int64_t gcd(int64_t a, int64_t b) noexcept nogil:

@@ -20,5 +20,5 @@ class MatrixRows(Rows):
 
 class StreamRows(Rows):
     def __init__(
-        self, N: int, seed: int, trial: int, rademacher: bool, bound: int, symmetric: bool
+        self, N: int, seed: int, trial: int, law: int, bound: int, symmetric: bool
     ) -> None: ...

@@ -1,7 +1,7 @@
 """The sweep of one subcube: depth first, a vector of nodes at a time, in 16-bit integers.
 
 Every node branches on the spins in the same order, so the nodes of one level share a matrix and
-go through simd/expand.h together. Rows are rounded outward, so that a node is refuted by exact
+go through expand.h together. Rows are rounded outward, so that a node is refuted by exact
 integer arithmetic on constraints that every true solution meets.
 """
 
@@ -12,9 +12,10 @@ from libc.stdlib cimport free as release
 from libc.stdlib cimport malloc
 from libc.string cimport memcpy, memset
 
-from capacity.engines._kernels cimport C_SHIFT, KERNELS, SPIN_FIELDS, Y_BITS, PairStep
-from capacity.engines._memory cimport aligned
-from capacity.engines._subcube cimport IMPOSSIBLE, OPEN, UNIT
+from capacity.engines.core._memory cimport aligned
+from capacity.engines.search._nodes cimport C_SHIFT, EXPAND, SPIN_FIELDS, Y_BITS, PairStep
+from capacity.engines.search._subcube cimport IMPOSSIBLE, OPEN, UNIT
+from capacity.engines.search._tuning cimport Steps
 
 cdef enum:
     # With Σλ within this and |h| + Σ|q| within 16 bits, no sum of the bound overflows 32 bits.
@@ -40,7 +41,7 @@ cdef inline uint64_t spin_bits(const Level* level, int node) noexcept nogil:
 @cython.final
 cdef class Frontier:
     def __init__(self, Subcube subcube, int kernel):
-        self.subcube, self.kernel = subcube, &KERNELS[kernel]
+        self.subcube, self.kernel = subcube, kernel
         self.memory = malloc(sizeof(Relaxation) + (MAX_FREE + 1) * sizeof(Level) + 64)
         if self.memory == NULL:
             raise MemoryError()
@@ -118,7 +119,7 @@ cdef class Frontier:
         A level waits for a full vector of nodes unless nothing above can add to it. The sweep
         is over when `highest` is 0 and its leaves are gone.
         """
-        cdef int r = self.current, lanes = self.kernel.lanes, steps = 0
+        cdef int r = self.current, lanes = 4 << self.kernel, steps = 0
         cdef Level* level
         while self.highest and not self.levels[0].size and steps < STEPS_A_CALL:
             level = self.levels + r
@@ -128,7 +129,7 @@ cdef class Frontier:
                 while r < self.prepared:
                     self.prepare(self.prepared - 1)
                 self.nodes += 2 * min(level.size, lanes)
-                self.kernel.expand(self.q, level, level - 1)
+                EXPAND[self.kernel](self.q, level, level - 1)
                 steps += 1
             elif r == self.highest:
                 r = self.highest = r - 1
@@ -148,12 +149,14 @@ cdef class Frontier:
         cdef Level* level = self.levels + free
         cdef PairStep* step
         cdef float depth = logf((free + 2) / 20.0), square, column, gain
-        cdef float push = 0.76 + 0.07 * depth, margin = UNIT * (0.09 + 0.06 * depth)
-        cdef float stride = (1.17 + 0.16 * depth) * self.lambda_unit / UNIT
-        cdef float pull = (1.03 - 0.22 * depth) * (1 << Y_BITS + C_SHIFT) / UNIT / self.lambda_unit
+        cdef const Steps* fit = &self.subcube.steps
+        cdef float push = fit.push[0] + fit.push[1] * depth
+        cdef float margin = UNIT * (fit.margin[0] + fit.margin[1] * depth)
+        cdef float stride = (fit.stride[0] + fit.stride[1] * depth) * self.lambda_unit / UNIT
+        cdef float pull = (fit.pull[0] + fit.pull[1] * depth) * (1 << Y_BITS + C_SHIFT) / UNIT
         cdef int i, j
         stride /= self.subcube.stiffness
-        pull /= sqrtf(self.subcube.stiffness)
+        pull /= self.lambda_unit * sqrtf(self.subcube.stiffness)
         if free == self.subcube.free:
             for i in range(2 * self.q.pairs):
                 self.squares[i] = 0
@@ -162,7 +165,7 @@ cdef class Frontier:
                     self.squares[i] += column * column
         level.free = self.prepared = free
         level.looseness = <int>(256 * looseness_at(self.looseness, free))
-        level.keep = to_short(32768 * (0.59 - 0.12 * depth))
+        level.keep = to_short(32768 * (fit.keep[0] + fit.keep[1] * depth))
         level.pull = to_short(32768 * pull / 2)  # applied twice, since it may exceed 1
         level.last_weights[0], level.last_weights[1] = 32767, 0
         level.last_weights[(free - 1) & 1] = to_short(32768 * (1 - push))

@@ -1,4 +1,4 @@
-"""What the two engines share: the record of what they find, and a way to stop them."""
+"""What the engines share: the record of what they find, and a way to stop them."""
 
 import numpy as np
 
@@ -9,8 +9,8 @@ from libc.stdint cimport INT64_MAX
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
-from capacity.engines._kernels cimport KERNEL_COUNT, KERNELS, kernel_runs_here
-from capacity.engines._memory cimport reserve
+from capacity.engines.core._kernels cimport HAS_AVX2, HAS_AVX512
+from capacity.engines.core._memory cimport reserve
 
 from capacity.errors import Stopped
 
@@ -34,7 +34,8 @@ class TooManySolutions(Exception):
 
 def supported_kernels():
     """The kernels that this processor can run, slowest first, by name."""
-    return {KERNELS[k].name.decode(): k for k in range(KERNEL_COUNT) if kernel_runs_here(k)}
+    names = ["portable", "avx2", "avx512"][: 1 + HAS_AVX2 + HAS_AVX512]
+    return {name: number for number, name in enumerate(names)}
 
 
 cdef class Control:
@@ -148,6 +149,10 @@ cdef class Engine:
             memcpy(kept + self.collected * self.N, x, self.N)
         self.collected += 1
         return self.spend(self.N)
+
+    def work_on(self, part):
+        """Do one part of a solve. A part is a plain value, which any engine of this kind takes."""
+        raise NotImplementedError
 
     def collect_solutions(self, Py_ssize_t rows, bint keep, int64_t most):
         """From now on sum the solutions of the first `rows` rows, and keep them if asked."""

@@ -1,0 +1,49 @@
+/* The data that _enumerate.pyx hands to its vector loops. */
+#include <stdint.h>
+
+enum {
+    INNER_SPINS = 9,
+    BITS = 1 << INNER_SPINS,
+    WORDS = BITS / 64,
+    BLOCK_SPINS = 8,
+    SETTINGS = 1 << BLOCK_SPINS,
+    MAX_OUTER_SPINS = 62 - INNER_SPINS - BLOCK_SPINS, /* a configuration's number has 63 bits */
+    BUCKET_BITS = INNER_SPINS + 3,
+};
+
+typedef struct {
+    uint64_t words[WORDS];
+} __attribute__((aligned(64))) Bitset;
+
+/* One constraint, rounded to 32-bit integers. */
+typedef struct {
+    Bitset at_least[BITS + 1];  /* the inner configurations whose sum is levels[k] or more */
+    int32_t levels[BITS + 2];   /* the distinct inner sums less the lowest, rising; then a stop */
+    int32_t middle[SETTINGS];   /* the sum over the block's spins, for each setting */
+    uint16_t first_level[(1 << BUCKET_BITS) + 64]; /* by bucket: the first level not below it */
+    int32_t outer[MAX_OUTER_SPINS];
+    int32_t bound;
+    int32_t doubt;              /* a level less than this above a threshold may still fail */
+    int32_t bucket_shift;
+    int32_t top;                /* the highest level, plus one */
+    int64_t constraint;         /* which one the table holds */
+} Table;
+
+typedef struct {
+    int32_t setting, level, threshold;
+} Doubt;
+
+/* A bitset for each setting of the block's spins, and a list of those that are not empty. */
+typedef struct {
+    Bitset alive[SETTINGS];
+    uint8_t setting[SETTINGS];
+    Doubt doubts[SETTINGS];
+    int32_t settings, size, doubt_count, fresh;
+    int64_t solutions;
+} Block;
+
+#define LOOPS "enumerator/sieve.h"
+#include "core/kernels.h"
+
+static void (*const FILL_TABLE[])(Table *, const int64_t *, int) = EACH_KERNEL(fill_table);
+static void (*const SIEVE[])(const Table *, int32_t, Block *) = EACH_KERNEL(sieve);
