@@ -1,0 +1,72 @@
+"""What the theory predicts for the margin, the violated rows and the overlap of two solutions."""
+
+import math
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import erfcinv, gammaln, rel_entr, xlog1py, xlogy
+
+from capacity.errors import InputError
+from capacity.model.experiment import Experiment, Kappa, parse_kappa, parse_model
+from capacity.theory.bounds import annealed_capacity
+from capacity.theory.gaussian import Array
+from capacity.theory.replica import KAPPA_LIMIT, fixed_point, predicted_capacity
+
+
+def predicted_margin(alpha: float, model: str = "halfspace") -> float:
+    """The κ whose capacity is `alpha`, which is the limit of the margin of αN rows.
+
+    For the half-space `model` it is NaN outside the range of κ in which the theory is verified.
+    """
+    if not 0 < alpha < math.inf:
+        raise InputError(f"alpha must be a positive number, not {alpha}")
+    if parse_model(model) == "symmetric":
+        return math.sqrt(2) * float(erfcinv(-math.expm1(-math.log(2) / alpha)))
+
+    def excess(kappa: float) -> float:
+        return math.log(predicted_capacity(model, kappa) / alpha)
+
+    if excess(-KAPPA_LIMIT) < 0 or excess(KAPPA_LIMIT) > 0:
+        return math.nan
+    return brentq(excess, -KAPPA_LIMIT, KAPPA_LIMIT, xtol=1e-12)
+
+
+def annealed_violations(
+    N: int, rows: int, kappa: Kappa = 0, model: str = "halfspace", disorder: str = "gaussian"
+) -> Array:
+    """The exact mean number of x that violate e = 0 … `rows` random rows of N entries.
+
+    `kappa`, `model` and `disorder` fix the chance p that a row passes; the law of e is binomial.
+    """
+    p, e = Experiment.of(model, disorder, kappa).pass_probability(N), np.arange(rows + 1)
+    ways = gammaln(rows + 1) - gammaln(e + 1) - gammaln(rows - e + 1)
+    counts: Array = np.exp(N * math.log(2) + ways + xlog1py(e, -p) + xlogy(rows - e, p))
+    return counts
+
+
+def annealed_fewest(alpha: float, kappa: Kappa = 0, model: str = "halfspace") -> float:
+    """A lower bound, as N → ∞, on the fewest violated rows a spin at density `alpha`.
+
+    Below it the annealed count for this `kappa` and `model` is exponentially small.
+    """
+    p = Experiment.of(model, "gaussian", kappa).pass_probability(1)
+    if p == 0:
+        return alpha
+
+    def entropy(share: float) -> float:
+        return math.log(2) - alpha * float(rel_entr(share, 1 - p) + rel_entr(1 - share, p))
+
+    return 0.0 if entropy(0) >= 0 else alpha * brentq(entropy, 0, 1 - p)
+
+
+def predicted_overlap(alpha: float, kappa: Kappa = 0, model: str = "halfspace") -> float:
+    """The replica-symmetric overlap q of two solutions at density `alpha`, in this `model`.
+
+    It is NaN past the capacity, and outside the range of `kappa` in which the theory is verified.
+    """
+    margin = parse_kappa(kappa)
+    if abs(margin) > KAPPA_LIMIT:
+        return math.nan
+    if parse_model(model) == "symmetric":
+        return 0.0 if margin > 0 and alpha <= annealed_capacity(margin, model) else math.nan
+    return fixed_point(alpha, margin).q if alpha <= predicted_capacity(model, margin) else math.nan
