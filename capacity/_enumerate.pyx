@@ -10,30 +10,24 @@ Tables hold rounded sums, with a bound on their error. A configuration within th
 threshold is settled in exact arithmetic. docs/algorithms.md has the full account.
 """
 
-cimport cython
-from libc.stdint cimport int8_t, int32_t, int64_t, uint64_t
 from libc.stdlib cimport free, llabs, malloc
 
-from capacity.engines.core._engine cimport Engine
 from capacity.engines.core._kernels cimport leading_zeros, lowest_bit
 from capacity.engines.core._memory cimport aligned
-from capacity.engines.core._rows cimport MAX_N
 from capacity.engines.enumerator._tables cimport (
     BITS,
     BLOCK_SPINS,
     BUCKET_BITS,
     FILL_TABLE,
+    GROUP,
     INNER_SPINS,
     MAX_OUTER_SPINS,
     SIEVE,
     WORDS,
-    Block,
-    Doubt,
-    Table,
 )
 
 cdef enum:
-    # Constraints past the last table share it, so that memory is bounded however deep M_N is.
+    # Further constraints share the last GROUP tables, so that memory is bounded at any depth.
     TABLES = 1024
     # Σ|a| is rounded to this many bits, which leaves room in 32 for thresholds and levels.
     SUM_BITS = 28
@@ -70,16 +64,7 @@ cdef void sort_sums(const int32_t* a, int spins, int64_t* keys, int64_t* spare) 
         keys, spare = spare, keys
 
 
-@cython.final
 cdef class Enumerator(Engine):
-    cdef int inner, middle, outer
-    cdef int[MAX_N] order  # the inner spins, then the middle, then the outer
-    cdef bint ordered
-    cdef void* memory
-    cdef Block* block
-    cdef Table* tables
-    cdef Py_ssize_t tables_begun
-
     def __init__(self, rows, kernel, control):
         super().__init__(rows, kernel, control)
         # Small cubes take short tables, because building them is then most of the work.
@@ -160,22 +145,31 @@ cdef class Enumerator(Engine):
         return 0
 
     cdef int add_constraint(self, Py_ssize_t row, int side, int64_t number) except -1 nogil:
+        cdef const Table* table = self.table_for(row, side)
+        cdef int j
+        self.spend(20 + 2 * self.block.size)
+        SIEVE[self.kernel](table, self.threshold(table, number), self.block)
+        for j in range(self.block.doubt_count):
+            self.settle(table, self.block.doubts + j, row, 1 - 2 * side, number)
+        return 0
+
+    cdef const Table* table_for(self, Py_ssize_t row, int side) except NULL nogil:
+        """Constraints must be reached in order. The last GROUP tables given stay valid."""
         cdef Py_ssize_t constraint = row * self.rows.sides + side
-        cdef Table* table = self.tables + min(constraint, TABLES - 1)
-        cdef int32_t base
-        cdef int j, sign = 1 - 2 * side
+        cdef Table* table = self.tables + min(constraint, TABLES - GROUP + constraint % GROUP)
         if constraint >= self.tables_begun or table.constraint != constraint:
-            self.build_table(table, row, sign)
+            self.build_table(table, row, 1 - 2 * side)
             table.constraint = constraint
             self.tables_begun = max(self.tables_begun, constraint + 1)
-        base = table.bound
+        return table
+
+    cdef int32_t threshold(self, const Table* table, int64_t number) noexcept nogil:
+        """What the inner and middle spins of this block must add up to."""
+        cdef int32_t base = table.bound
+        cdef int j
         for j in range(self.outer):
             base -= table.outer[j] * (2 * <int32_t>(number >> j & 1) - 1)
-        self.spend(20 + 2 * self.block.size)
-        SIEVE[self.kernel](table, base, self.block)
-        for j in range(self.block.doubt_count):
-            self.settle(table, self.block.doubts + j, row, sign, number)
-        return 0
+        return base
 
     cdef int build_table(self, Table* table, Py_ssize_t row, int sign) except -1 nogil:
         cdef const int64_t* a = self.rows.digits(row)
@@ -224,7 +218,7 @@ cdef class Enumerator(Engine):
     ) except -1 nogil:
         """Test exactly the living configurations whose rounded sum is too close to call."""
         cdef int8_t[MAX_N] x
-        cdef uint64_t* alive = self.block.alive[doubt.setting].words
+        cdef const uint64_t* alive = self.living(table, doubt)
         cdef uint64_t doubtful
         cdef int word, bit, safe = doubt.level
         while table.levels[safe] < doubt.threshold + table.doubt:
@@ -232,13 +226,22 @@ cdef class Enumerator(Engine):
         for word in range(WORDS):
             doubtful = alive[word] & ~table.at_least[safe].words[word]
             while doubtful:
-                bit = lowest_bit(doubtful)
+                bit = 64 * word + lowest_bit(doubtful)
                 doubtful &= doubtful - 1
-                self.decode(number, doubt.setting, 64 * word + bit, x)
-                if not self.rows.satisfies(row, sign, x):
-                    alive[word] ^= <uint64_t>1 << bit
-                    self.block.solutions -= 1
+                self.decode(number, doubt.setting, bit, x)
+                self.test(row, sign, x, doubt.setting, bit)
                 self.spend(self.N * (1 + self.rows.limbs))
+        return 0
+
+    cdef const uint64_t* living(self, const Table* table, const Doubt* doubt) noexcept nogil:
+        return self.block.alive[doubt.setting].words
+
+    cdef int test(
+        self, Py_ssize_t row, int sign, const int8_t* x, int setting, int bit
+    ) except -1 nogil:
+        if not self.rows.satisfies(row, sign, x):
+            self.block.alive[setting].words[bit // 64] ^= <uint64_t>1 << bit % 64
+            self.block.solutions -= 1
         return 0
 
     cdef int visit_solutions(self, Py_ssize_t M, int64_t number) except -1 nogil:

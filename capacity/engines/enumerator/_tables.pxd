@@ -1,8 +1,9 @@
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
 
 
 cdef extern from "enumerator/tables.h" nogil:
-    enum: INNER_SPINS, BITS, WORDS, BLOCK_SPINS, MAX_OUTER_SPINS, BUCKET_BITS
+    enum: INNER_SPINS, BITS, WORDS, BLOCK_SPINS, SETTINGS, MAX_OUTER_SPINS, BUCKET_BITS
+    enum: GROUP_BITS, GROUP
 
     ctypedef struct Bitset:
         uint64_t* words
@@ -25,5 +26,17 @@ cdef extern from "enumerator/tables.h" nogil:
         int32_t settings, size, doubt_count, fresh
         int64_t solutions
 
+    ctypedef struct Counters:
+        Bitset nothing
+        const Bitset** sets
+        uint16_t** picks
+        Bitset* planes
+        Bitset* lanes
+        int32_t settings, depth, most
+
     void (*FILL_TABLE[1])(Table*, const int64_t*, int) noexcept nogil
     void (*SIEVE[1])(const Table*, int32_t, Block*) noexcept nogil
+    void (*LOOK_UP[1])(const Table*, int32_t, Block*, uint16_t*) noexcept nogil
+    int64_t (*SUM_DISTANCES[1])(const Block*, const Bitset*, int) noexcept nogil
+    void (*ADD_GROUP[1])(Counters*) noexcept nogil
+    void (*TALLY[1])(Counters*, const Bitset*) noexcept nogil

@@ -82,13 +82,14 @@ INLINE size_t NAME(pack)(uint8_t *settings, uint8_t *flags, size_t size) {
     return kept;
 }
 
-/* Each stage has a loop of its own, so that no load waits long on an earlier store. */
-INLINE void NAME(sieve_from)(const Table *table, int32_t base, Block *block, const int fresh) {
+/* Finds the level that each living setting needs, and lists the doubtful ones. */
+INLINE void NAME(levels_for)(
+    const Table *table, int32_t base, Block *block, uint16_t *restrict levels, const int fresh
+) {
     const int32_t top = table->top, shift = table->bucket_shift, doubt = table->doubt;
     const size_t size = block->size, settings = block->settings;
     int32_t thresholds[SETTINGS];
-    uint16_t buckets[SETTINGS], levels[SETTINGS];
-    uint8_t living[SETTINGS + 8];
+    uint16_t buckets[SETTINGS];
     block->doubt_count = 0;
     for (size_t setting = 0; setting < settings; setting++) {
         int32_t threshold = thresholds[setting] = base - table->middle[setting];
@@ -107,6 +108,18 @@ INLINE void NAME(sieve_from)(const Table *table, int32_t base, Block *block, con
         }
         levels[slot] = level;
     }
+}
+
+static TARGET void NAME(look_up)(const Table *table, int32_t base, Block *block, uint16_t *levels) {
+    NAME(levels_for)(table, base, block, levels, 1);
+}
+
+/* Each stage has a loop of its own, so that no load waits long on an earlier store. */
+INLINE void NAME(sieve_from)(const Table *table, int32_t base, Block *block, const int fresh) {
+    const size_t size = block->size;
+    uint16_t levels[SETTINGS];
+    uint8_t living[SETTINGS + 8];
+    NAME(levels_for)(table, base, block, levels, fresh);
 
     Longs solutions = {0};
     for (size_t slot = 0; slot < size; slot++) {
@@ -137,4 +150,25 @@ static TARGET void NAME(sieve)(const Table *table, int32_t base, Block *block) {
         NAME(sieve_from)(table, base, block, 0);
     block->fresh = 0;
 }
+
+/* Sums over the block's solutions their distance from one x, in the inner and middle spins.
+ * differing[j] holds the inner configurations that differ from x in spin j. */
+static TARGET int64_t NAME(sum_distances)(const Block *block, const Bitset *differing, int setting) {
+    Longs lanes = {0};
+    for (int slot = 0; slot < block->size; slot++) {
+        const Longs *alive = (const Longs *)(block->alive + block->setting[slot]);
+        lanes += NAME(count_bits)(alive) * (uint64_t)__builtin_popcount(block->setting[slot] ^ setting);
+        UNROLL for (int spin = 0; spin < INNER_SPINS; spin++) {
+            Longs set[PARTS];
+            UNROLL for (int part = 0; part < PARTS; part++)
+                set[part] = alive[part] & ((const Longs *)(differing + spin))[part];
+            lanes += NAME(count_bits)(set);
+        }
+    }
+    int64_t total = 0;
+    UNROLL for (int lane = 0; lane < VECTOR_BYTES / 8; lane++) total += lanes[lane];
+    return total;
+}
+
+#include "enumerator/counters.h"
 #undef PARTS

@@ -42,8 +42,24 @@ typedef struct {
     int64_t solutions;
 } Block;
 
+enum { GROUP_BITS = 4, GROUP = 1 << GROUP_BITS };
+
+/* A count for each configuration of a block, and the group of sets that is added to them next. */
+typedef struct {
+    Bitset nothing;                  /* fills up the last group */
+    const Bitset *sets[GROUP];       /* a setting adds sets[k][picks[k][setting]], for each k */
+    uint16_t picks[GROUP][SETTINGS];
+    Bitset *planes;                  /* `depth` for each setting */
+    Bitset *lanes;                   /* by count: words that sum to how many configurations have it */
+    int32_t settings, depth, most;
+} Counters;
+
 #define LOOPS "enumerator/sieve.h"
 #include "core/kernels.h"
 
 static void (*const FILL_TABLE[])(Table *, const int64_t *, int) = EACH_KERNEL(fill_table);
 static void (*const SIEVE[])(const Table *, int32_t, Block *) = EACH_KERNEL(sieve);
+static void (*const LOOK_UP[])(const Table *, int32_t, Block *, uint16_t *) = EACH_KERNEL(look_up);
+static int64_t (*const SUM_DISTANCES[])(const Block *, const Bitset *, int) = EACH_KERNEL(sum_distances);
+static void (*const ADD_GROUP[])(Counters *) = EACH_KERNEL(add_group);
+static void (*const TALLY[])(Counters *, const Bitset *) = EACH_KERNEL(tally);

@@ -1,0 +1,1 @@
+"""What else can be measured exactly: margins, violated rows, geometry, and teacher and student."""
