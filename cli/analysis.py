@@ -26,13 +26,12 @@ _PARAMETERS = [
     click.option("--kappa", metavar="K", help="Only this margin."),
     click.option("--N", "sizes", metavar="SIZES", help="Only these sizes: 24, 8,12,16 or 8:40:4."),
     click.option("--parity", type=click.Choice(["even", "odd"]), help="Only even or odd N."),
-    options.plot,
     options.output_format,
 ]
 
 
 def reads_trials(run: Command) -> Command:
-    """Adds the shared parameters, and calls `run(files, only, plot, output_format, …)`."""
+    """Adds the shared parameters, and calls `run(files, only, output_format, …)`."""
 
     @wraps(run)
     def command(files: tuple[Path, ...], reference: bool, **rest: Any) -> None:  # noqa: ANN401
@@ -40,14 +39,11 @@ def reads_trials(run: Command) -> Command:
 
         if reference == bool(files):
             raise click.UsageError("give either FILES or --reference")
-        if rest["plot"]:
-            from capacity.presentation.style import check_plot_path
-
-            check_plot_path(rest["plot"])
         given = {name: rest.pop(name) for name in ("model", "disorder", "kappa")}
         experiment = {name: value for name, value in given.items() if value is not None}
         only = {name: rest.pop(name) for name in ("parity", "sizes")}
-        run(reference_files(**experiment) if reference else files, experiment | only, **rest)
+        chosen = reference_files(**experiment) if reference else files
+        run(files=chosen, only=experiment | only, **rest)
 
     for parameter in reversed(_PARAMETERS):
         command = parameter(command)

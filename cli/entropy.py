@@ -5,6 +5,7 @@ import click
 
 from .analysis import print_by_series, reads_trials
 from .output import note
+from .plotting import Plot, plot_options
 
 if TYPE_CHECKING:
     from capacity.analysis.selection import Selection
@@ -12,7 +13,8 @@ if TYPE_CHECKING:
 
 @click.command("entropy")
 @reads_trials
-def command(files: list[Path], only: "Selection", plot: Path | None, output_format: str) -> None:
+@plot_options("entropy", "unsolvable")
+def command(files: list[Path], only: "Selection", plot: Plot | None, output_format: str) -> None:
     """The mean of log Z/N against α, beside the annealed line.
 
     FILES are trial files with counts. Instances with Z = 0 have no logarithm: they are left
@@ -26,9 +28,8 @@ def command(files: list[Path], only: "Selection", plot: Path | None, output_form
 
     table = entropy(files, **only)
     if plot:
-        from capacity.presentation.style import save_figure
         from capacity.presentation.trial_plots import entropy_figure
 
-        save_figure(entropy_figure(table), plot)
+        plot.save(entropy_figure, table)
     print_by_series(table, output_format)
     note("entropy: mean of log Z/N in nats, over instances with Z > 0. empty: share with Z = 0.")

@@ -7,6 +7,7 @@ from capacity.errors import CapacityError
 
 from .analysis import reads_trials, records
 from .output import note, print_csv, print_json, print_table
+from .plotting import Plot, plot_options
 
 if TYPE_CHECKING:
     from capacity.analysis.extrapolation import Extrapolation
@@ -23,10 +24,11 @@ if TYPE_CHECKING:
     "--all-fits", is_flag=True, help="List every window in the table, as CSV and JSON do."
 )
 @reads_trials
+@plot_options("fits", "residuals", "limits")
 def command(
     files: list[Path],
     only: "Selection",
-    plot: Path | None,
+    plot: Plot | None,
     output_format: str,
     form: str | None,
     min_N: int | None,
@@ -51,9 +53,8 @@ def command(
     result = extrapolate(files, form=form, min_N=min_N, max_N=max_N, **only)
     if plot:
         from capacity.presentation.extrapolation_plot import extrapolation_figure
-        from capacity.presentation.style import save_figure
 
-        save_figure(extrapolation_figure(result), plot)
+        plot.save(extrapolation_figure, result)
     if result.fits and not result.left_out.empty:
         sizes = ", ".join(map(str, result.left_out["N"]))
         note(f"Left out N = {sizes}: fewer than {LEAST_TRIALS} trials, or no spread in M_N.")

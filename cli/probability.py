@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 import click
 
 from .analysis import print_by_series, reads_trials
+from .plotting import Plot, plot_options
 
 if TYPE_CHECKING:
     from capacity.analysis.selection import Selection
@@ -21,10 +22,11 @@ if TYPE_CHECKING:
     "--confidence", default=0.95, show_default=True, help="Level of the interval [low, high]."
 )
 @reads_trials
+@plot_options("curves", "collapse")
 def command(
     files: list[Path],
     only: "Selection",
-    plot: Path | None,
+    plot: Plot | None,
     output_format: str,
     alphas: tuple[str, ...],
     confidence: float,
@@ -45,8 +47,7 @@ def command(
     results = load_results(files)
     table = probability(results, alphas, confidence=confidence, **only)
     if plot:
-        from capacity.presentation.style import save_figure
         from capacity.presentation.trial_plots import probability_figure
 
-        save_figure(probability_figure(probability(results, confidence=confidence, **only)), plot)
+        plot.save(probability_figure, probability(results, confidence=confidence, **only))
     print_by_series(table, output_format)

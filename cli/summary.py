@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 import click
 
 from .analysis import print_by_series, reads_trials
+from .plotting import Plot, plot_options
 
 if TYPE_CHECKING:
     from capacity.analysis.selection import Selection
@@ -11,7 +12,8 @@ if TYPE_CHECKING:
 
 @click.command("summary")
 @reads_trials
-def command(files: list[Path], only: "Selection", plot: Path | None, output_format: str) -> None:
+@plot_options("capacity", "variance")
+def command(files: list[Path], only: "Selection", plot: Plot | None, output_format: str) -> None:
     """Mean, variance and quantiles of M_N, and the capacity M_N/N.
 
     FILES are trial files, histogram files, or tables with the columns N,M_N[,trials].
@@ -24,8 +26,7 @@ def command(files: list[Path], only: "Selection", plot: Path | None, output_form
 
     table = summary(files, **only)
     if plot:
-        from capacity.presentation.style import save_figure
         from capacity.presentation.trial_plots import summary_figure
 
-        save_figure(summary_figure(table), plot)
+        plot.save(summary_figure, table)
     print_by_series(table, output_format)

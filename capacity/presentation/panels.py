@@ -1,48 +1,47 @@
-"""What the figures of trials share: a row of panels for each series, and a colour for each N."""
+"""What the figures of trials share: panels for each series, and a colour for each N."""
 
-import math
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
-from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
-from matplotlib.figure import Figure
 
 from capacity.analysis.selection import Series, split
 from capacity.errors import InputError
-from capacity.presentation.style import new_figure
+from capacity.presentation.style import STAR, Panels
 
 MOST_SERIES = 12
-LEGEND_ROWS = 14
-THEORY: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1}
+MOST_CURVES = 8
+THINNED_CURVES = 5
+ALPHA_STAR = rf"\alpha_{STAR}"
 
-Row = tuple[Series, pd.DataFrame, Axes, Axes]
 
-
-def panel_rows(table: pd.DataFrame) -> tuple[Figure, list[Row]]:
-    """A figure with two panels side by side for each series, under its name."""
+def each_series(
+    table: pd.DataFrame, panels: Callable[[Series, pd.DataFrame], Panels]
+) -> dict[str, Panels]:
+    """The panels of each series in a table, under its name."""
     groups = split(table)
     if len(groups) > MOST_SERIES:
         raise InputError(
             f"one figure holds {MOST_SERIES} series, not {len(groups)}; "
             "choose some with --model, --disorder or --kappa"
         )
-    figure = new_figure(11, 4.4 * len(groups))
-    parts = figure.subfigures(len(groups), squeeze=False).flat
-    rows = []
-    for part, (series, group) in zip(parts, groups.items(), strict=True):
-        part.suptitle(title(series), fontsize=13)
-        left, right = part.subplots(1, 2)
-        rows.append((series, group, left, right))
-    return figure, rows
+    return {title(series): panels(series, rows) for series, rows in groups.items()}
 
 
 def title(series: Series) -> str:
     name = str(series)
     return name[0].upper() + name[1:]
+
+
+def legible(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows of as many sizes as the eye can follow, spread from the least to the largest."""
+    sizes = np.unique(table["N"])
+    if len(sizes) <= MOST_CURVES:
+        return table
+    wanted = np.linspace(sizes[0] ** 0.5, sizes[-1] ** 0.5, THINNED_CURVES) ** 2
+    return table[table["N"].isin([sizes[np.abs(sizes - N).argmin()] for N in wanted])]
 
 
 def by_size(table: pd.DataFrame) -> Iterator[tuple[int, pd.DataFrame, str]]:
@@ -53,11 +52,5 @@ def by_size(table: pd.DataFrame) -> Iterator[tuple[int, pd.DataFrame, str]]:
         yield N, table[table["N"] == N], to_hex(colormaps["viridis"](shade))
 
 
-def size_legend(axes: Axes) -> None:
-    entries = len(axes.get_legend_handles_labels()[1])
-    columns = math.ceil(entries / LEGEND_ROWS)
-    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), ncols=columns, frameon=False)
-
-
 def theory_label(alpha_star: float) -> str:
-    return rf"theory, $\alpha_\star$ = {alpha_star:.4f}"
+    return rf"theory, ${ALPHA_STAR}$ = {alpha_star:.4f}"

@@ -1,5 +1,8 @@
 """Figures of the tables that `summary`, `probability` and `entropy` return."""
 
+from functools import partial
+from typing import Unpack
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -7,106 +10,152 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from capacity.analysis.selection import Series
-from capacity.presentation.panels import THEORY, by_size, panel_rows, size_legend, theory_label
-from capacity.presentation.style import COLOURS, label_axes
+from capacity.presentation.panels import ALPHA_STAR, by_size, each_series, legible, theory_label
+from capacity.presentation.style import COLOURS, THEORY, Layout, Panels, compose, label_axes
 from capacity.theory import rs_entropy
 
 ALPHA = r"$\alpha = M/N$"
-VISIBLE_SHARE = 0.005
+SUCCESS = r"$P(M_N/N \geq \alpha)$"
+TAIL = 0.02  # The share of a curve's fall that may lie beyond each end of an axis.
 
 
-def summary_figure(table: pd.DataFrame) -> Figure:
-    """The mean capacity with its quartiles, and the variance of M_N, against N."""
-    figure, rows = panel_rows(table)
-    for series, points, left, right in rows:
-        N = points["N"]
-        quartiles = points["q25"] / N, points["q75"] / N
-        left.vlines(N, *quartiles, color="0.85", linewidth=6, label="middle half of the trials")
-        mean = points["capacity"], points["capacity_error"]
-        left.errorbar(N, *mean, fmt="o", ms=4, color=COLOURS[0], label="mean ± standard error")
-        if (alpha_star := series.theory()) is not None:
-            left.axhline(alpha_star, label=theory_label(alpha_star), **THEORY)
-        left.legend(frameon=False)
-        right.plot(N, points["variance"], "o", ms=4, color=COLOURS[0])
-        right.set_ylim(0, 1.1 * np.nanmax([1, *points["variance"]]))
-        label_axes(left, "$N$", "capacity $M_N/N$")
-        label_axes(right, "$N$", "variance of $M_N$")
-        for axes in (left, right):
-            axes.set_xlim(0, 1.05 * N.max() + 1)
-            axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 4, 8]))
-    return figure
+def summary_figure(table: pd.DataFrame, **layout: Unpack[Layout]) -> Figure:
+    """A `summary` against N, in the panels "capacity" and "variance". See `Layout`."""
+
+    def panels(series: Series, points: pd.DataFrame) -> Panels:
+        return {
+            "capacity": partial(_draw_capacity, series, points),
+            "variance": partial(_draw_variance, points),
+        }
+
+    return compose(each_series(table, panels), **layout)
 
 
-def probability_figure(table: pd.DataFrame) -> Figure:
-    """Whole curves (`probability` with no α) with their intervals, and their collapse."""
-    figure, rows = panel_rows(table)
-    for series, curves, left, right in rows:
-        alpha_star = series.theory()
-        # The symmetric model's window is a few rows wide at any N; the half-space's is √N rows.
-        power, scale = (1, "N") if series.experiment.model == "symmetric" else (0.5, r"\sqrt{N}")
-        for N, curve, colour in by_size(curves):
-            alpha, p = curve["alpha"], curve["p"]
-            left.step(alpha, p, where="pre", color=colour, linewidth=1.3, label=f"$N$ = {N}")
-            band = curve["low"], curve["high"]
-            left.fill_between(alpha, *band, step="pre", color=colour, alpha=0.25, linewidth=0)
-            if alpha_star is not None:
-                # A step covers ((M − 1)/N, M/N]. Its middle does not drift with N as its ends do.
-                x = (alpha - 0.5 / N - alpha_star) * N**power
-                right.plot(x, p, ".-", color=colour, linewidth=1, ms=4, label=f"$N$ = {N}")
-                right.fill_between(x, *band, color=colour, alpha=0.25, linewidth=0)
-
-        falling = curves[curves["p"].between(VISIBLE_SHARE, 1 - VISIBLE_SHARE)]
-        if falling["alpha"].nunique() > 1:
-            left.set_xlim(0, falling["alpha"].max())
-        label_axes(left, r"$\alpha$", r"$P(M_N/N \geq \alpha)$")
-        if alpha_star is None:
-            right.remove()
-            size_legend(left)
-            continue
-        left.axvline(alpha_star, **THEORY)
-        left.set_xlim(right=max(left.get_xlim()[1], 1.05 * alpha_star))
-        right.axvline(0, label=theory_label(alpha_star).replace(", ", ",\n"), **THEORY)
-        if not falling.empty:
-            reach = ((falling["alpha"] - alpha_star).abs() * falling["N"] ** power).max() + 0.1
-            right.set_xlim(-reach, reach)
-        right.sharey(left)
-        label_axes(right, rf"$(\alpha - \alpha_\star)\,{scale}$, at the middle of each step", "")
-        size_legend(right)
-    return figure
+def _against_size(axes: Axes, N: pd.Series, ylabel: str) -> None:
+    label_axes(axes, "$N$", ylabel)
+    axes.set_xlim(0, 1.05 * N.max() + 1)
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 4, 8]))
 
 
-def entropy_figure(table: pd.DataFrame) -> Figure:
-    """The mean of log Z / N beside the annealed line, and the share of instances with Z = 0."""
-    figure, rows = panel_rows(table)
-    for series, curves, left, right in rows:
-        for N, curve, colour in by_size(curves):
-            alpha = curve["alpha"]
-            mean = curve["entropy"], curve["stderr"]
-            left.errorbar(alpha, *mean, fmt=".-", color=colour, linewidth=1, ms=4)
-            right.plot(alpha, curve["empty"], ".-", color=colour, ms=4, label=f"$N$ = {N}")
-        # With Rademacher rows the annealed line depends on N.
-        for _, curve, colour in by_size(curves):
-            own = series.experiment.disorder == "rademacher"
-            (line,) = left.plot(curve["alpha"], curve["annealed"], ":", c=colour if own else "k")
-        line.set_label(r"annealed, $\log \mathrm{E}\,Z\,/\,N$")
-        _draw_theory(series, left, right)
-        left.set_ylim(0, 0.72)
-        left.legend(frameon=False)
-        right.set_ylim(-0.03, 1.03)
-        right.sharex(left)
-        if not (alive := curves["alpha"][curves["empty"] < 1 - VISIBLE_SHARE]).empty:
-            left.set_xlim(0, alive.max() + 0.2)
-        label_axes(left, ALPHA, r"mean of $\log Z\,/\,N$ where $Z > 0$")
-        label_axes(right, ALPHA, "share of instances with $Z = 0$")
-        size_legend(right)
-    return figure
+def _draw_capacity(series: Series, points: pd.DataFrame, axes: Axes) -> None:
+    N = points["N"]
+    quartiles = points["q25"] / N, points["q75"] / N
+    axes.vlines(N, *quartiles, color="0.85", linewidth=4, label="middle half of the trials")
+    mean = points["capacity"], points["capacity_error"]
+    axes.errorbar(N, *mean, fmt="o", ms=3, color=COLOURS[0], label="mean ± standard error")
+    if (alpha_star := series.theory()) is not None:
+        axes.axhline(alpha_star, label=theory_label(alpha_star), **THEORY)
+    _against_size(axes, N, "capacity $M_N/N$")
 
 
-def _draw_theory(series: Series, entropy: Axes, share: Axes) -> None:
-    if (alpha_star := series.theory()) is None:
-        return
-    share.axvline(alpha_star, label=theory_label(alpha_star).replace(", ", ",\n"), **THEORY)
-    if series.experiment.model == "halfspace":
-        alphas = np.linspace(0, alpha_star, 25)
-        limit = rs_entropy(alphas, series.experiment.kappa)
-        entropy.plot(alphas, limit, label=r"replica symmetric, $N = \infty$", **THEORY)
+def _draw_variance(points: pd.DataFrame, axes: Axes) -> None:
+    variance = points["variance"], points.get("variance_error")
+    label = "variance ± standard error"
+    axes.errorbar(points["N"], *variance, fmt="o", ms=3, color=COLOURS[0], label=label)
+    axes.set_ylim(0, max(1, axes.get_ylim()[1]))
+    _against_size(axes, points["N"], "variance of $M_N$")
+
+
+def probability_figure(table: pd.DataFrame, **layout: Unpack[Layout]) -> Figure:
+    """Whole curves (`probability` with no α), in the panels "curves" and "collapse".
+
+    The collapse needs a theory's α⋆. Of more than eight sizes, five are drawn. See `Layout`.
+    """
+
+    def panels(series: Series, rows: pd.DataFrame) -> Panels:
+        curves, alpha_star = legible(rows), series.theory()
+        drawn = {"curves": partial(_draw_curves, curves, alpha_star)}
+        if alpha_star is not None:
+            drawn["collapse"] = partial(_draw_collapse, series, curves, alpha_star)
+        return drawn
+
+    return compose(each_series(table, panels), **layout)
+
+
+def _fall(curves: pd.DataFrame) -> tuple[float, float]:
+    """The range of α over which the middle size falls. The least would dwarf the crossing."""
+    sizes = np.unique(curves["N"])
+    curve = curves[curves["N"] == sizes[len(sizes) // 2]]
+    alpha, p = curve["alpha"], curve["p"]
+    return max([alpha.min(), *alpha[p >= 1 - TAIL]]), min([alpha.max(), *alpha[p <= TAIL]])
+
+
+def _draw_curves(curves: pd.DataFrame, alpha_star: float | None, axes: Axes) -> None:
+    for N, curve, colour in by_size(curves):
+        alpha, band = curve["alpha"], (curve["low"], curve["high"])
+        axes.step(alpha, curve["p"], where="pre", color=colour, lw=1.2, label=f"$N$ = {N}")
+        axes.fill_between(alpha, *band, step="pre", color=colour, alpha=0.25, linewidth=0)
+    ends = list(_fall(curves))
+    if alpha_star is not None:
+        axes.axvline(alpha_star, label=theory_label(alpha_star), **THEORY)
+        ends += [0.95 * alpha_star, 1.05 * alpha_star]
+    if min(ends) < max(ends):
+        axes.set_xlim(min(ends), max(ends))
+    label_axes(axes, ALPHA, SUCCESS)
+
+
+def _draw_collapse(series: Series, curves: pd.DataFrame, alpha_star: float, axes: Axes) -> None:
+    # The symmetric model's window is a few rows wide at any N; the half-space's is √N rows.
+    power, scale = (1, "N") if series.experiment.model == "symmetric" else (0.5, r"\sqrt{N}")
+    reach = 0.0
+    for N, curve, colour in by_size(curves):
+        # A step covers ((M − 1)/N, M/N]. Its middle does not drift with N as its ends do.
+        x = (curve["alpha"] - 0.5 / N - alpha_star) * N**power
+        axes.plot(x, curve["p"], ".-", color=colour, lw=1, ms=3, label=f"$N$ = {N}")
+        axes.fill_between(x, curve["low"], curve["high"], color=colour, alpha=0.25, linewidth=0)
+        reach = max(reach, *(abs(end - alpha_star) * N**power for end in _fall(curve)))
+    axes.axvline(0, label=theory_label(alpha_star), **THEORY)
+    axes.set_xlim(-reach - 0.1, reach + 0.1)
+    label_axes(axes, rf"$(\alpha - {ALPHA_STAR})\,{scale}$, at mid-step", SUCCESS)
+
+
+def entropy_figure(table: pd.DataFrame, **layout: Unpack[Layout]) -> Figure:
+    """An `entropy` table against α, in the panels "entropy" and "unsolvable".
+
+    Of more than eight sizes, five are drawn. See `Layout`.
+    """
+
+    def panels(series: Series, rows: pd.DataFrame) -> Panels:
+        curves = legible(rows)
+        return {
+            "entropy": partial(_draw_entropy, series, curves),
+            "unsolvable": partial(_draw_unsolvable, series, curves),
+        }
+
+    return compose(each_series(table, panels), **layout)
+
+
+def _draw_entropy(series: Series, curves: pd.DataFrame, axes: Axes) -> None:
+    # With whole-number fields, the annealed line depends on N.
+    own = series.experiment.ensemble.whole_fields
+    for N, curve, colour in by_size(curves):
+        # Further on, the mean would describe a few lucky instances.
+        usual = curve[curve["empty"] <= 0.5]
+        alpha, mean, error = usual["alpha"], usual["entropy"], usual["stderr"]
+        axes.plot(alpha, mean, ".-", color=colour, lw=1, ms=3, label=f"$N$ = {N}")
+        axes.fill_between(alpha, mean - error, mean + error, color=colour, alpha=0.25, lw=0)
+    reach = axes.get_xlim()[1]
+    for _, curve, colour in by_size(curves):
+        (line,) = axes.plot(curve["alpha"], curve["annealed"], ":", c=colour if own else "k")
+    line.set_label("annealed")
+    if (alpha_star := series.theory()) is not None:
+        reach = max(reach, 1.1 * alpha_star)
+        if series.experiment.model == "halfspace":
+            alphas = np.linspace(0, alpha_star, 25)
+            limit = rs_entropy(alphas, series.experiment.kappa)
+            axes.plot(alphas, limit, label="replica symmetric", **THEORY)
+    axes.set(xlim=(0, reach), ylim=(0, 0.72))
+    label_axes(axes, ALPHA, r"mean of $\log Z\,/\,N$ where $Z > 0$")
+
+
+def _draw_unsolvable(series: Series, curves: pd.DataFrame, axes: Axes) -> None:
+    for N, curve, colour in by_size(curves):
+        axes.plot(
+            curve["alpha"], curve["empty"], ".-", color=colour, lw=1, ms=3, label=f"$N$ = {N}"
+        )
+    reach = _fall(curves.assign(p=1 - curves["empty"]))[1]
+    if (alpha_star := series.theory()) is not None:
+        axes.axvline(alpha_star, label=theory_label(alpha_star), **THEORY)
+        reach = max(reach, 1.1 * alpha_star)
+    axes.set(xlim=(0, reach or 1), ylim=(-0.03, 1.03))
+    label_axes(axes, ALPHA, "share of instances with $Z = 0$")
