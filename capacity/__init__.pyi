@@ -22,11 +22,15 @@ from .engines.solving import solutions as solutions
 from .engines.solving import solve as solve
 from .errors import CapacityError as CapacityError
 from .errors import InputError as InputError
+from .files.account import Account as Account
+from .files.account import PatternFile as PatternFile
 from .files.matrices import write_patterns as write_patterns
 from .files.matrices import write_solutions as write_solutions
+from .files.patterns import read_pattern_file as read_pattern_file
 from .files.patterns import read_patterns as read_patterns
 from .model.experiment import Experiment as Experiment
 from .model.instances import instance as instance
+from .model.labels import apply_labels as apply_labels
 from .presentation.demo_page import write_demo as write_demo
 from .presentation.report_page import write_report as write_report
 from .storage.frames import describe_runs as describe_runs

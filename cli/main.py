@@ -2,12 +2,15 @@
 
 import importlib
 import io
+import logging
 import os
 import sys
 
 import click
 
 from capacity.errors import CapacityError, InputError
+
+from .guards import check_arguments
 
 # Each command lives in the module of its name, imported only when it is needed.
 COMMANDS = [
@@ -38,6 +41,12 @@ class LazyGroup(click.Group):
         command: click.Command = importlib.import_module(f".{cmd_name}", __package__).command
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        check_arguments(self, args, ctx)
+        return super().resolve_command(ctx, args)
+
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="ising-capacity")
@@ -59,6 +68,10 @@ def main() -> int:
     """Exit status: 0 done, 1 failed, 2 bad usage or input, 130 interrupted."""
     # The engines bring their own threads; idle BLAS threads would spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in ("stdout", "stderr"):
+        if getattr(sys, stream) is None:  # Whoever closed it wants nothing from it.
+            setattr(sys, stream, io.TextIOWrapper(io.FileIO(os.devnull, "w"), "utf-8"))
+    logging.getLogger("capacity").addHandler(logging.lastResort or logging.StreamHandler())
     # Results have κ and α in them, which a Latin-1 or ASCII locale cannot write.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")

@@ -46,17 +46,6 @@ counts = click.option(
 )
 threads = click.option("--threads", type=int, help="Threads to use.  [default: every allowed core]")
 plot = click.option("--plot", type=PATH, metavar="FILE", help="Draw to a .png, .svg or .pdf file.")
-labels = click.option(
-    "--labels",
-    type=click.Choice(["first", "last", "none"]),
-    help="FILE's column of ±1 or 0/1 labels; each row is multiplied by its sign.",
-)
-header = click.option(
-    "--header/--no-header", default=None, help="Whether FILE's first row names the columns."
-)
-index = click.option(
-    "--index/--no-index", default=None, help="Whether FILE's first column names the rows."
-)
 
 
 def refuse(names: Iterable[str], reason: str) -> None:

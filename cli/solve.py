@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,11 +13,11 @@ from capacity.model.experiment import parse_kappa
 
 from . import options
 from .output import note, print_csv, print_json, print_table
+from .pattern_file import Reader, reads_patterns
 from .progress import progress
 
 if TYPE_CHECKING:
     from capacity.engines.solving import Result
-    from capacity.files.patterns import Labels
 
 FIELDS = ("N", "rows", "M_N", "all_satisfied", "witness", "counts_from", "counts")
 
@@ -44,9 +45,7 @@ def _print_result(result: Result, setting: str) -> None:
 @click.argument("file", type=click.Path(path_type=Path, allow_dash=True))
 @options.kappa
 @options.model
-@options.labels
-@options.header
-@options.index
+@reads_patterns
 @options.counts
 @click.option(
     "--solutions",
@@ -64,9 +63,7 @@ def command(
     file: Path,
     kappa: str,
     model: str,
-    labels: Labels | None,
-    header: bool | None,
-    index: bool | None,
+    reader: Reader,
     counts: str,
     out: Path | None,
     rows: int | None,
@@ -75,13 +72,14 @@ def command(
 ) -> None:
     """Find M_N, the counts and a witness for your own patterns.
 
-    FILE has one constraint a row and one spin a column. It may be CSV, TSV, whitespace text or
-    .npy, gzipped or not, or - for stdin. Decimals are taken exactly as written.
+    FILE has one constraint a row and one spin a column. It may be CSV, TSV, whitespace text,
+    Matrix Market or .npy, gzipped or not, or - for stdin. Decimals are taken exactly as written.
 
     \b
     Examples:
       capacity solve patterns.csv
       capacity solve data.csv --labels last --kappa 0.5 --solutions found.csv
+      capacity solve wine.csv --labels target --classes 0,1 --bias
     """
     from capacity.engines.limits import resolve_counts
     from capacity.files.matrices import check_matrix_path
@@ -91,7 +89,8 @@ def command(
         check_matrix_path(out)
     elif rows is not None:
         raise click.UsageError("--rows chooses what --solutions lists; give --solutions OUT too")
-    G = capacity.read_patterns(file, labels, header=header, index=index, note=note)
+    read = reader(file, output_format)
+    G = read.G
     resolve_counts(counts, G.shape[1])  # a bad request is refused before anything is written
 
     def save_solutions(out: Path, rows: int) -> None:
@@ -107,7 +106,7 @@ def command(
         result = capacity.solve(G, margin, model, counts, threads, report)
     record = {field: getattr(result, field) for field in FIELDS}
     if output_format == "json":
-        print_json(record)
+        print_json(record | {"read": asdict(read.account)})
     elif output_format == "csv":
         print_csv([record])
     else:

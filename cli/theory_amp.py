@@ -12,6 +12,7 @@ from capacity.errors import CapacityError, InputError
 
 from . import options
 from .output import Record, note, print_csv, print_json, print_table
+from .pattern_file import reads_patterns
 from .progress import progress
 
 if TYPE_CHECKING:
@@ -22,13 +23,12 @@ if TYPE_CHECKING:
 
 RUN_FIELDS = ("N", "rows", "kappa", "adaptive", "rescaled", "outcome", "converged", "solves_tap")
 BRIDGE_FIELDS = ("Z", "log_Z", "entropy", "cosine", "rms_error", "barycentre")
-FILE_OPTIONS = ("labels", "header", "index")
 DRAW_OPTIONS = ("N", "alpha", "seed", "trial", "disorder", "planted")
 
 
-def _read(file: Path, rows: int | None, given: dict[str, Any]) -> Patterns:
+def _read(file: Path, rows: int | None, output_format: str, given: dict[str, Any]) -> Patterns:
     options.refuse(DRAW_OPTIONS, "cannot go with FILE")
-    G = capacity.read_patterns(file, note=note, **{name: given[name] for name in FILE_OPTIONS})
+    G: Patterns = given["reader"](file, output_format).G
     if rows and rows > len(G):
         raise InputError(f"--rows {rows} is more than the {len(G)} rows of {file}")
     return G[:rows]
@@ -39,7 +39,7 @@ def _draw(kappa: str, rows: int | None, given: dict[str, Any]) -> tuple[Patterns
     from capacity.theory.tap import check_size, rows_at
 
     N, alpha, seed, trial, disorder, planted = (given[name] for name in DRAW_OPTIONS)
-    options.refuse(FILE_OPTIONS, "needs a FILE")
+    given["reader"].refuse()
     options.refuse(["alpha"] if rows else [], "cannot go with --rows")
     if planted and disorder != "gaussian":
         raise click.UsageError("--planted draws Gaussian matrices only")
@@ -122,9 +122,7 @@ def _print_run(run: AmpRun, exact: Bridge | None, output_format: str) -> None:
     "[default: 0.5 if adaptive and N < 1000, else 0]",
 )
 @click.option("--steps", type=int, default=2000, show_default=True, help="The most steps to take.")
-@options.labels
-@options.header
-@options.index
+@reads_patterns
 @options.threads
 @options.plot
 @options.output_format
@@ -147,7 +145,9 @@ def command(file: Path | None, plot: Path | None, output_format: str, **given: A
 
         check_plot_path(plot)
     kappa, rows, exact = given["kappa"], given["rows"], given["exact"]
-    G, target = (_read(file, rows, given), None) if file else _draw(kappa, rows, given)
+    G, target = (
+        (_read(file, rows, output_format, given), None) if file else _draw(kappa, rows, given)
+    )
     settings = {name: given[name] for name in ("adaptive", "damping", "steps")}
     if given["adaptive"] is None:
         settings["adaptive"] = bool(file or given["planted"] or exact)

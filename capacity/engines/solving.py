@@ -1,8 +1,10 @@
 """Exact answers for one matrix."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +25,7 @@ from capacity.engines.problem import Collection, Problem
 from capacity.errors import InputError
 from capacity.model.experiment import Kappa, parse_kappa, parse_model
 from capacity.model.instances import check_whole
+from capacity.model.labels import Classes, apply_labels
 from capacity.model.patterns import MatrixLike, Patterns, as_patterns
 from capacity.progress import Progress
 
@@ -31,7 +34,8 @@ from capacity.progress import Progress
 class Result:
     """`counts[i]` is Z(counts_from + i), up to Z(M_N). `witness` satisfies the first M_N rows.
 
-    When `all_satisfied`, the rows ran out first, and more rows could only raise M_N.
+    When `all_satisfied`, the rows ran out first, and more rows could only raise M_N. With labels,
+    `positive` and `negative` are the classes that were read as +1 and −1.
     """
 
     N: int
@@ -41,6 +45,8 @@ class Result:
     witness: NDArray[np.int64]
     counts_from: int | None
     counts: list[int]
+    positive: str | None = None
+    negative: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,24 +79,34 @@ def solve(
     G: MatrixLike,
     kappa: Kappa = 0.0,
     model: str = "halfspace",
-    counts: Counts = "all",
+    counts: Counts | None = None,
     threads: int | None = 1,
     progress: Progress | None = None,
+    *,
+    labels: Iterable[Any] | None = None,
+    classes: Classes | None = None,
+    bias: bool = False,
 ) -> Result:
     """M_N, a witness and the counts of the matrix G, which has one constraint a row.
 
-    `counts` is "all", "none", the first M to count, or "auto" (all up to N = 28). `threads=None`
-    takes every allowed core. `progress(fraction, text)` is called now and then.
+    `counts` is "all", "none", the first M to count, or "auto" (all up to N = 28). By default it
+    is "all" up to N = 44, and "none" above. `threads=None` takes every allowed core.
+    `progress(fraction, text)` is called now and then. `labels`, `classes` and `bias` make G a data
+    set, as in `apply_labels`.
     """
-    G = as_patterns(G)
+    G, positive, negative = apply_labels(G, labels, classes, bias)
     rows, N = G.shape
+    if counts is None:
+        counts = "all" if N <= MAX_COUNTING_N else "none"
     problem = matrix_problem(G, kappa, model, threads, progress)
     first = resolve_counts(counts, N)
     team = problem.solve(
         first, Collection(f"count above N = {MAX_COUNTING_N}", MAX_COUNTED_SOLUTIONS)
     )
     found = [] if first is None else team.counts[first:]
-    return Result(N, rows, team.best, team.best == rows, team.witness, first, found)
+    return Result(
+        N, rows, team.best, team.best == rows, team.witness, first, found, positive, negative
+    )
 
 
 def solutions(

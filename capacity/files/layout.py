@@ -1,208 +1,232 @@
-"""Which cells of a table are the matrix, and which are titles, column names or row names.
+"""Which lines and columns of a table are the matrix.
 
-Text that cannot be data is passed over with a note. Numbers that may not be data stop the reading
-until `header` or `index` says which they are.
+Each is data unless it is plainly something else, and then it is recorded as left out. If it could
+be either, the reading stops and names the option that settles it.
 """
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from itertools import product
-from typing import NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import pairwise
+
+import numpy as np
 
 from capacity.errors import InputError
-from capacity.files.tables import Row, Table, is_number
+from capacity.files.tables import Row, Table, column_key, is_number, plain_number
+from capacity.model.patterns import Patterns
 
-MAX_TEXT_ENTRIES = 5_000_000
-
-Note = Callable[[str], None]
-
-# Values that are unusable, such as NaN, TRUE, 0.5 V or 1+2i, must still not pass for names.
-_BAD_VALUE = re.compile(
-    r"[-+]?(nan?|n/a|inf(inity)?|null|none|missing|true|false|\d*[.,]\d+ ?\w{1,3})"
-    r"|#\S+|\W*\d[\W\deij]*",
-    re.IGNORECASE,
-)
-_INDEX_NAME = re.compile(r"|unnamed: \d+(\.\d+)?|index|id|#|no\.?|row|name|pattern", re.IGNORECASE)
-_REMARK_NAME = re.compile(r"(note|remark|comment|description)s?", re.IGNORECASE)
-_TOTAL = re.compile(r"(grand )?total|sum|mean|average", re.IGNORECASE)
-_WHOLE = re.compile(r"[-+−]?\d+")
+# A name begins with a word. NaN, TRUE, 0.5 V and f(0.5) are values, though unusable ones.
+_is_name = re.compile(
+    r"(?i)(?![-+]?(nan?|n/a|inf(inity)?|null|none|missing|true|false)$|#\S+$|\S+\(\S+\.\d+\)$)"
+    r"(\W*|\d+ (?=\w{4}))[^\W\d].*|[-=*]{3,}"
+).fullmatch
+_is_row_name = re.compile(r"[^\W\d][\w #-]*").fullmatch
+_is_index_name = re.compile(r"|unnamed\d+|index|idx|no|nr|row|name|pattern|sample").fullmatch
+_is_remark_name = re.compile(r"(note|remark|comment|description)s?").fullmatch
+_is_total = re.compile(r"(?i)(grand )?total|sum|mean|average").fullmatch
+LABEL, ID = "labels?|targets?|class|classes", "ids?"
 
 
-class Layout(NamedTuple):
-    rows: list[Row]
-    columns: list[int]
-    names: list[str]  # One for each cell of a row, or none.
+def says(name: str, words: str) -> bool:
+    """Whether one of the words is part of a name such as class_label or sampleID."""
+    return any(re.fullmatch(words, w.lower()) for w in re.findall("[A-Z]?[a-z]+|[A-Z]+", name))
 
 
-def _is_word(cell: str) -> bool:
-    return bool(cell) and not is_number(cell) and not _BAD_VALUE.fullmatch(cell)
+def _extent(row: Row) -> int:
+    return max((column + 1 for column, cell in enumerate(row.cells) if cell), default=0)
 
 
-def _width(row: Row) -> int:
-    return max(column for column, cell in enumerate(row.cells) if cell) + 1
+def _values(cells: Iterable[str]) -> list[float]:
+    return [float(plain_number(cell)) for cell in cells if is_number(cell)]
 
 
-def _counts_up(cells: Sequence[str], starts: Iterable[int] = (0, 1)) -> bool:
-    return any(all(cell == str(n) for n, cell in enumerate(cells, start)) for start in starts)
+def _naturals(cells: Iterable[str]) -> list[float]:
+    """The numbers among the cells, if all of them are among 0, 1, 2, …."""
+    values = _values(cells)
+    return values if all(value >= 0 and value.is_integer() for value in values) else []
 
 
-def _may_be_numbering(cells: Sequence[str], others: Iterable[str]) -> bool:
+def _counts_up(numbers: list[float]) -> bool:
+    return bool(numbers) and all(a + 1 == b for a, b in pairwise(numbers))
+
+
+def _may_be_numbering(numbers: list[float], others: Iterable[str]) -> bool:
     """Whether a row or column reads as 0, 1, 2, …, or as what is left of that after a shuffle."""
-    if not all(cell.isdecimal() for cell in cells):
+    if len(set(numbers)) < (2 if _counts_up(numbers) else max(4, len(numbers) - 1)):
         return False
-    rest = set(filter(is_number, others))
-    stands_out = not all(map(_WHOLE.fullmatch, rest)) or (
-        rest <= {"-1", "0", "1"} and not set(cells) <= rest | {"1"}
-    )
-    if _counts_up(cells, starts=[0]):
-        return stands_out or len(cells) >= 3
-    if _counts_up(cells, starts=[1]):
-        return (stands_out and len(cells) >= 2) or len(cells) >= 4
-    return stands_out and len(set(cells)) >= max(4, len(cells) - 1)
+    rest = set(_values(set(others)))
+    signs = rest <= {-1, 0, 1} and not set(numbers) <= rest | {1}
+    long_run = _counts_up(numbers) and len(numbers) >= (4 if numbers[0] else 3)
+    return signs or long_run or not all(value.is_integer() for value in rest)
 
 
-def _read_rows(table: Table) -> list[Row]:
-    rows, entries = [], 0
-    for row in table.rows:
-        rows.append(row)
-        entries += len(row.cells)
-        if entries > MAX_TEXT_ENTRIES:
-            raise InputError(f"{table.name} has over {MAX_TEXT_ENTRIES:,} entries; use a .npy file")
-    return rows
+class Layout:
+    """`rows` and `columns` are the data; `names` has one for each cell of a row, or is empty.
 
+    `header` and `index` say whether the table has them, and None leaves that to its look. `asked`
+    are the names of columns that the user has given.
+    """
 
-def _is_heading(row: Row, width: int) -> bool:
-    """A line of words, or a title such as "Exercise 3" that has not the shape of a data row."""
-    words = sum(map(_is_word, row.cells))
-    values = sum(map(bool, row.cells)) - words
-    return not values or (words >= values and _width(row) != width)
+    def __init__(
+        self,
+        table: Table,
+        lines: list[Row],
+        header: bool | None,
+        index: bool | None,
+        asked: list[str],
+    ) -> None:
+        self.table, self.index, self._asked = table, index, asked
+        self.left_out: dict[tuple[str, str], list[int]] = defaultdict(list)
+        rows = [row for row in lines if any(row.cells) and not row.comment]
+        if not (numeric := [row for row in rows if any(map(is_number, row.cells))]):
+            raise InputError(
+                f"{table.name} has no rows of numbers; it begins {lines[0].text[:40]!r}"
+            )
+        # The commonest width is the true one, so that an error names the odd line, even the first.
+        widths = Counter(map(_extent, numeric))
+        self._typical = max(reversed(numeric), key=lambda row: (widths[_extent(row)], _extent(row)))
+        self._width = _extent(self._typical)
+        top = self._find_rows(lines, rows, header)
+        data = {row.line for row in self.rows}
+        for row in (row for row in lines if row.line not in data):
+            kind = "comment" if row.comment else "text" if any(row.cells) else "empty"
+            self.left_out["line", "header" if row is top else kind].append(row.line)
+            if (size := re.fullmatch(r"\W*rows: (\d+)", row.text)) and size[1] != str(len(data)):
+                raise table.error(row, f"the file has {len(data)} rows; save one full matrix alone")
+        width = len(self.names) or self._width
+        padded_width = min(len(row.cells) for row in self.rows)
+        self.rows = [self._fit(row, width) for row in self.rows]
+        # A table may start some columns into a sheet.
+        left = min(next(at for at, cell in enumerate(row.cells) if cell) for row in self.rows)
+        self.columns = [*range(0 if any(self.names[:left]) else left, width)]
+        for column in sorted(set(range(padded_width)) - set(self.columns)):
+            self.left_out["column", "empty"].append(column + 1)
 
+    def cells(self, column: int) -> list[str]:
+        return [row.cells[column] for row in self.rows]
 
-def _is_numbered_header(table: Table, rows: list[Row], width: int, note: Note) -> bool:
-    """Whether the first row is column numbers, which pandas writes by default."""
-    first, *others = rows
-    cells = first.cells[: _width(first)]
-    numbers = [cell for cell in cells if cell and not _is_word(cell)]
-    if not others or not numbers:
+    def name(self, column: int) -> str:
+        return (self.names and self.names[column]) or f"column {column + 1}"
+
+    def matrix(self) -> Patterns:
+        for column in self.columns:
+            cells = self.cells(column)
+            bits = cells[0][3:] and all(re.fullmatch(f"[01]{{{len(cells[0])}}}", c) for c in cells)
+            for row, cell in zip(self.rows, cells, strict=True):
+                if re.fullmatch(r"0\d+", cell) or (bits and cell != cells[0]):
+                    problem = "looks like a string of bits, or a number that a comma has split"
+                    raise self.table.error(
+                        row, f"{cell} {problem}; write one number a cell", column
+                    )
+        return np.array([[self.table.number(row, at) for at in self.columns] for row in self.rows])
+
+    def drop(self, column: int, reason: str) -> None:
+        self.left_out["column", (self.names and self.names[column]) or reason].append(column + 1)
+        self.columns.remove(column)
+
+    def _is_text(self, row: Row) -> bool:
+        """A line of names, or a title such as "Exercise 3" that has not the shape of a data row."""
+        names = [bool(_is_name(cell)) for cell in row.cells if cell]
+        odd = _extent(row) != self._width
+        return all(names) or (odd and names[0] and 2 * sum(names) >= len(names))
+
+    def _contradicts(self, row: Row) -> bool:
+        """Whether the row has a name, or a blank corner, where the data have no name."""
+        pairs = list(zip(row.cells, self._typical.cells, strict=False))
+        named = any(_is_name(cell) and not _is_name(below) for cell, below in pairs)
+        return (
+            named or len(row.cells) != len(self._typical.cells) or pairs[0][0] == "" != pairs[0][1]
+        )
+
+    def _is_telling(self, row: Row) -> bool:
+        names = set(filter(_is_name, row.cells)) - set(self._typical.cells)
+        return any(says(name, f"{LABEL}|{ID}|y") or name in self._asked for name in names)
+
+    def _is_numbered_header(self, first: Row, *others: Row) -> bool:
+        """Whether the first row has column numbers, which pandas writes by default."""
+        numbers = _naturals(first.cells)
+        in_order = _counts_up(numbers) and numbers[0] <= (len(numbers) > 2)
+        if numbers and (self._is_telling(first) or (in_order and self._contradicts(first))):
+            return bool(self._column_names(first))
+        if _may_be_numbering(numbers, (cell for row in others for cell in row.cells)):
+            advice = "give --header if it is a header, or --no-header if it is a pattern"
+            raise self.table.error(first, f"this line looks like column numbers; {advice}")
         return False
-    # A blank corner, or a word over a column of numbers, rules out data.
-    named = any(
-        _is_word(cell) and is_number(below)
-        for cell, below in zip(cells, others[0].cells, strict=False)
-    )
-    cornered = not cells[0] and bool(others[0].cells[0])
-    short = len(cells) == width - 1 and _counts_up([row.cells[0] for row in others])
-    if (named or cornered or short) and _counts_up(numbers, [0] if len(numbers) < 3 else [0, 1]):
-        return True
-    if _may_be_numbering(numbers, (cell for row in others for cell in row.cells)):
-        advice = "give --header if it is a header, or --no-header if it is a pattern"
-        raise table.error(first, f"this line looks like column numbers; {advice}")
-    if len(numbers) > 1 and _counts_up(numbers):
-        note(f"Line {first.line} is read as a pattern; if it numbers the columns, give --header.")
-    return False
 
+    def _column_names(self, heading: Row) -> list[str]:
+        names = heading.cells[: _extent(heading)]
+        if len(names) == self._width - 1 and not heading.comment and self.index is not False:
+            # R's write.table and pandas' to_string put nothing over their row names.
+            first = [row.cells[0] for row in self.rows if row is not heading]
+            numbers, quoted = _naturals(first), self._typical.text.startswith('"')
+            if self.index or quoted or not _values(first) or (_counts_up(numbers) and numbers[2:]):
+                return ["", *names]
+            if len(set(numbers)) == len(first) > 1:
+                raise self._unclear_index(0, "--index")
+        # A name over a last column of blanks makes them missing values, not a trailing separator.
+        return names if self._width <= len(names) <= len(self._typical.cells) else []
 
-def _is_remark(cells: list[str], name: str) -> bool:
-    """Whether a column is row names or notes. Words that repeat may be labels, so they are not."""
-    words = list(filter(_is_word, cells))
-    if _REMARK_NAME.fullmatch(name):
-        return len(words) + cells.count("") == len(cells)
-    return len(set(words)) == len(cells) > 1
+    def _find_rows(self, lines: list[Row], rows: list[Row], header: bool | None) -> Row | None:
+        start = next((at for at, row in enumerate(rows) if not self._is_text(row)), len(rows) - 1)
+        # A row whose numbers were lost still has its name or its class.
+        while start and not self._contradicts(rows[start - 1]):
+            start -= 1
+        while _extent(rows[-1]) < self._width and self._is_text(rows[-1]):
+            if not self._contradicts(rows[-1]):
+                break
+            rows = rows[:-1]
+        self.rows = rows[start:]
+        if not (start and self._column_names(rows[start - 1])) and len(self.rows) > 1:
+            start += self._is_numbered_header(*self.rows) if header is None else header
+        self.rows = rows[start:]
+        self.headings = [row for row in lines if row.line < rows[start].line and any(row.cells)]
+        # The names stand just above the data, or in a comment, or above a line of units.
+        nearest = [
+            *rows[:start][-1:],
+            *(row for row in self.headings[::-1] if row.comment and self._is_text(row)),
+        ]
+        candidates = (*filter(self._is_telling, self.headings[::-1]), *nearest)
+        top = next(filter(self._column_names, candidates if header is not False else ()), None)
+        self.names = self._column_names(top) if top else []
+        if top and not all(map(is_number, top.cells)):  # Joined files repeat the header.
+            self.rows = [row for row in self.rows if row.cells != top.cells]
+        return top
 
+    def _fit(self, row: Row, width: int) -> Row:
+        # In a format that is no table, a cell says more than a count of columns does.
+        for column, cell in enumerate(row.cells if len(row.cells) != width else ()):
+            if cell and not is_number(cell) and not _is_name(cell):
+                self.table.number(row, column)
+        return self.table.fit(row, width)
 
-def _is_index(table: Table, layout: Layout, column: int, note: Note) -> bool:
-    cells = [row.cells[column] for row in layout.rows]
-    leading = column == layout.columns[0]
-    if len(cells) > 1 and not leading and not _counts_up(cells):
+    def _unclear_index(self, column: int, option: str) -> InputError:
+        advice = f"give {option} if it is an index, or --no-index if it is data"
+        return InputError(
+            f"{self.table.name}: column {column + 1} looks like row numbers; {advice}"
+        )
+
+    def drop_row_names(self, keep: Iterable[int]) -> None:
+        """Leaves out the columns that name or describe the rows, other than those to `keep`."""
+        first = self.columns[0]
+        for column in sorted(set(self.columns) - set(keep)):
+            if len(self.columns) > 1 and self._names_rows(column, column == first):
+                if _is_total(self.rows[-1].cells[column]):
+                    raise self.table.error(self.rows[-1], "this looks like a summary; remove it")
+                self.drop(column, "row names")
+
+    def _names_rows(self, column: int, first: bool) -> bool:
+        cells, name = self.cells(column), self.names[column] if self.names else "unknown"
+        numbers, distinct = _naturals(cells), len(set(cells)) == len(cells)
+        by_name = says(name, ID) or _is_index_name(column_key(name))
+        if first and self.index:
+            return True
+        if not any(map(is_number, cells)):
+            # Words that repeat may be labels, and so may two that differ.
+            plain = distinct and cells[2:] and all(_is_row_name(c) and _is_name(c) for c in cells)
+            return bool(by_name or plain or _is_remark_name(column_key(name)))
+        if self.index is False or (by_name and numbers and (first or distinct or says(name, ID))):
+            return self.index is not False
+        others = (row.cells[at] for row in self.rows for at in self.columns if at != column)
+        if by_name or ((first or _counts_up(numbers)) and _may_be_numbering(numbers, others)):
+            raise self._unclear_index(column, "--index" if first else f"--ignore {column + 1}")
         return False
-    named = bool(layout.names and _INDEX_NAME.fullmatch(layout.names[column]))
-    if named and all(cell.isdecimal() or not is_number(cell) for cell in cells):
-        return True
-    others = (
-        row.cells[other] for row in layout.rows for other in layout.columns if other != column
-    )
-    if named or (len(cells) > 1 and _may_be_numbering(cells, others)):
-        remedy = "give --index" if leading else "remove it"
-        advice = f"{remedy} if it is an index, or give --no-index if it is data"
-        raise InputError(f"{table.name}: column {column + 1} looks like row numbers; {advice}")
-    if leading and len(cells) > 1 and _counts_up(cells):
-        note(f"Column {column + 1} is read as data; if it numbers the rows, give --index.")
-    return False
-
-
-def _drop_names(table: Table, layout: Layout, index: bool | None, note: Note) -> None:
-    for place, column in enumerate(layout.columns.copy()):
-        cells = [row.cells[column] for row in layout.rows]
-        if len(layout.columns) > 1 and (
-            (index and place == 0)
-            or _is_remark(cells, layout.names[column] if layout.names else "")
-            or (index is None and _is_index(table, layout, column, note))
-        ):
-            if _TOTAL.fullmatch(cells[-1]):
-                raise table.error(layout.rows[-1], "this looks like a summary; remove it")
-            note(f"Column {column + 1} is read as row names or notes, not a spin.")
-            layout.columns.remove(column)
-
-
-def _column_names(heading: Row, rows: list[Row], width: int) -> list[str]:
-    names = heading.cells[: _width(heading)]
-    if len(names) == width - 1:
-        first_cells = [row.cells[0] for row in rows]
-        if _counts_up(first_cells) or all(map(_is_word, first_cells)):
-            return ["", *names]  # R's write.table puts nothing over its row names.
-        names = heading.cells[:width]
-    # A name over a last column of blanks makes them missing values, not a trailing separator.
-    return names if width <= len(names) <= len(rows[0].cells) else []
-
-
-def _note_empty(columns: list[int], note: Note) -> None:
-    if len(columns) == 1:
-        note(f"Column {columns[0] + 1} is empty in every row, so it is not read as a spin.")
-    else:
-        note(f"{len(columns)} columns are empty in every row, so they are not read as spins.")
-
-
-def _check_commas(table: Table, layout: Layout) -> None:
-    """Decimal commas between commas turn 1,05 into two whole numbers, betrayed by the zero."""
-    if table.separator != "," or any("." in cell for row in layout.rows for cell in row.cells):
-        return
-    for row, column in product(layout.rows, layout.columns[1:]):
-        if re.fullmatch(r"0\d+", row.cells[column]):
-            problem = f"{row.cells[column]} looks like the end of a number that a comma has split"
-            raise table.error(row, f"{problem}; use decimal points", column)
-
-
-def find_layout(table: Table, header: bool | None, index: bool | None, note: Note) -> Layout:
-    """`header` and `index` say whether there is one; None leaves it to the table's look."""
-    rows = _read_rows(table)
-    widths = Counter(_width(row) for row in rows if any(map(is_number, row.cells)))
-    # The commonest width is the true one, so that an error names the odd line, even the first.
-    width = max(widths, key=lambda width: (widths[width], width), default=0)
-    start = next((at for at, row in enumerate(rows) if not _is_heading(row, width)), len(rows))
-    headings, rows = rows[:start], rows[start:]
-    named = bool(headings and rows and _column_names(headings[-1], rows, width))
-    if header is None and rows:
-        header = _is_numbered_header(table, rows, width, note)
-    elif named:
-        header = False
-    if header and rows:
-        headings.append(rows.pop(0))
-    if not rows:
-        raise InputError(f"{table.name} has no rows of numbers")
-    for heading in headings:
-        note(f"Line {heading.line} is read as a heading, not a pattern.")
-
-    width = width or _width(rows[0])
-    names = _column_names(headings[-1], rows, width) if headings else []
-    padded_width = min(len(row.cells) for row in rows)
-    rows = [table.fit(row, len(names) or width) for row in rows]
-    # A table may start some columns into a sheet.
-    left = min(next(at for at, cell in enumerate(row.cells) if cell) for row in rows)
-    layout = Layout(rows, [*range(0 if any(names[:left]) else left, len(rows[0].cells))], names)
-    # A column whose values were lost looks just like a margin, or a separator that ends each line.
-    if empty := sorted(set(range(padded_width)) - set(layout.columns)):
-        _note_empty(empty, note)
-    _drop_names(table, layout, index, note)
-    _check_commas(table, layout)
-    return layout

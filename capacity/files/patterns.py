@@ -1,93 +1,74 @@
-"""A user's pattern matrix, from text or from a .npy file."""
+"""A user's pattern matrix, from a text table, a Matrix Market file or a .npy file."""
 
-import io
-from decimal import Decimal
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from capacity.errors import InputError
-from capacity.files.layout import Note, find_layout
-from capacity.files.tables import Table, display_name, open_bytes
-from capacity.model.patterns import as_patterns
+from capacity.files.account import PatternFile
+from capacity.files.arrays import MAX_TEXT_ENTRIES, read_matrix_market, read_npy
+from capacity.files.datasets import Wishes, from_array, from_layout
+from capacity.files.layout import Layout
+from capacity.files.tables import Row, Table, display_name, open_bytes
+from capacity.model.labels import Classes
+from capacity.model.patterns import Patterns
 
-Labels = Literal["first", "last", "none"]
+MAX_LINES = 1_000_000
 
-_LABEL_COLUMNS = {"last": -1, "first": 0}
-_LABEL_NAMES = {"label", "labels", "target", "class", "y"}
+
+def read_pattern_file(
+    path: Path | str,
+    labels: str | None = None,
+    *,
+    classes: Classes | None = None,
+    bias: bool = False,
+    ignore: Sequence[str] = (),
+    header: bool | None = None,
+    index: bool | None = None,
+) -> PatternFile:
+    """The matrix in a file, or in stdin for "-", and the account of what was read.
+
+    Text gives an array of Decimals, so 0.1 stays one tenth. `labels` is "first", "last", "none",
+    or the name or number of the column whose class gives each row its sign. `classes` picks two,
+    as (−1, +1). `bias` adds a column of ones, and `ignore` leaves columns out. `header` and `index`
+    say whether the table has column and row names; left at None, a doubt raises InputError.
+    """
+    name, wishes = display_name(path), Wishes(labels, classes, bias, ignore)
+    with open_bytes(path) as stream:
+        if stream.peek(6).startswith(np.lib.format.MAGIC_PREFIX):
+            G = read_npy(stream, name)
+        else:
+            lines = _all_lines(table := Table(stream, name))
+            if not lines[0].text.lower().lstrip("% ").startswith("matrixmarket"):
+                return from_layout(Layout(table, lines, header, index, wishes.names), wishes)
+            G = read_matrix_market(table, lines)
+    if header or index or ignore:
+        raise InputError(f"{name} is a bare matrix, so --header, --index and --ignore do not apply")
+    return from_array(G, name, wishes)
 
 
 def read_patterns(
     path: Path | str,
-    labels: Labels | None = None,
+    labels: str | None = None,
     *,
-    header: bool | None = None,
-    index: bool | None = None,
-    note: Note = lambda message: None,
-) -> NDArray[Any]:
-    """The matrix in a text table or .npy file, gzipped or not; "-" is stdin.
-
-    Text gives an array of Decimals, so 0.1 stays one tenth. With `labels`, the first or last column
-    holds ±1 or 0/1, and each row is multiplied by its sign. `header` and `index` say whether the
-    table has column and row names; left at None, a doubtful case raises InputError. `note` is told
-    of every line and column that is passed over.
-    """
-    if labels not in (None, "none", *_LABEL_COLUMNS):
-        raise InputError(f"labels must be first, last or none, not {labels!r}")
-    name = display_name(path)
-    with open_bytes(path) as stream:
-        if stream.peek(6).startswith(np.lib.format.MAGIC_PREFIX):
-            if header or index:
-                raise InputError(f"{name} is a .npy array, which has no header or index")
-            G = _load_array(stream.read(), name)
-            names: list[str] = []
-            places = [f"row {row}" for row in range(1, len(G) + 1)]
-        else:
-            table = Table(stream, name)
-            rows, columns, names = find_layout(table, header, index, note)
-            G = np.array([[table.number(row, column) for column in columns] for row in rows])
-            names = names and [names[column] for column in columns]
-            places = [f"line {row.line}" for row in rows]
-    if labels is None:
-        _look_for_labels(G, names, name, note)
-    if labels is None or labels == "none":
-        return G
-    return _apply_labels(G, _LABEL_COLUMNS[labels], places, name, note)
+    note: Callable[[str], None] = lambda message: None,
+    **options: Any,  # noqa: ANN401
+) -> Patterns:
+    """The matrix alone from `read_pattern_file`, with its options. `note` is told the account."""
+    read = read_pattern_file(path, labels, **options)
+    for message in [*str(read.account).splitlines(), *read.account.doubts]:
+        note(message)
+    return read.G
 
 
-def _load_array(content: bytes, name: str) -> NDArray[Any]:
-    try:
-        return as_patterns(np.load(io.BytesIO(content), allow_pickle=False))
-    except (ValueError, MemoryError) as error:
-        raise InputError(f"{name}: {error}") from None
-
-
-def _look_for_labels(G: NDArray[Any], names: list[str], name: str, note: Note) -> None:
-    for side, column in _LABEL_COLUMNS.items():
-        if G.shape[1] < 2 or set(G[:, column]) not in ({-1, 1}, {0, 1}):
-            continue
-        if names and names[column].casefold() in _LABEL_NAMES:
-            advice = f"give --labels {side} if it holds labels, or --labels none if it is a spin"
-            raise InputError(f"{name}: the {side} column is named {names[column]}; {advice}")
-        if len(G) >= 5 and np.mean((G != 0) & (abs(G) != 1)) > 0.4:
-            note(f"The {side} column is read as a spin; if it holds labels, give --labels {side}.")
-
-
-def _apply_labels(
-    G: NDArray[Any], column: int, places: list[str], name: str, note: Note
-) -> NDArray[Any]:
-    if G.shape[1] < 2:
-        raise InputError(f"{name} has one column, so it cannot hold both patterns and labels")
-    labels, G = G[:, column], np.delete(G, column, axis=1)
-    negative = 0 if 0 in labels and -1 not in labels else -1
-    for place, label in zip(places, labels, strict=True):
-        if label not in (1, negative):
-            raise InputError(f"{name}, {place}: labels must be all ±1 or all 0/1, not {label}")
-    if negative == 0:
-        note("The label 0 is read as −1.")
-    # A Decimal's minus sign would round it to 28 digits.
-    negate = np.frompyfunc(lambda g: g.copy_negate() if isinstance(g, Decimal) else -g, 1, 1)
-    G[labels == negative] = negate(G[labels == negative])
-    return G
+def _all_lines(table: Table) -> list[Row]:
+    lines, entries, size = [], 0, 0
+    for row in table.lines:
+        lines.append(row)
+        entries, size = entries + len(row.cells), size + len(row.text)
+        if entries > MAX_TEXT_ENTRIES or len(lines) > MAX_LINES or size > 30 * MAX_TEXT_ENTRIES:
+            limits = f"{MAX_TEXT_ENTRIES:,} entries, {MAX_LINES:,} lines and 150 MB"
+            raise InputError(f"{table.name} is past the limits for text, {limits}; use a .npy file")
+    return lines

@@ -1,9 +1,4 @@
-"""A user's text table as cells and exact numbers, however it was saved or typed.
-
-with open_table(path) as table:
-    columns = table.find_header(["N", "M_N"], optional=["trials"])
-    sizes = [table.whole_number(row, columns["N"]) for row in table.rows]
-"""
+"""A user's text table as cells and exact numbers, however it was saved or typed."""
 
 import csv
 import gzip
@@ -15,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from decimal import Decimal
-from itertools import chain, islice
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
 
@@ -24,22 +19,36 @@ from capacity.model.experiment import MAX_DECIMAL_EXPONENT
 
 SEPARATORS = ";\t, "  # In order of precedence; a space stands for any run of blanks.
 SAMPLE_LINES = 200
+BLOCK_BYTES = 1 << 25
+MAX_LINE = 1_000_000
 
+_LINE = re.compile(r"(?!\Z)\ufeff?([^\r\n]*)(\r\n?|\n)?")  # Joined files keep their BOMs.
 _NUMBER = re.compile(r"[-+−]?(\d+(\.\d*|,\d+)?|\.\d+)([eEdD][-+−]?\d{1,9})?")
 _PLAIN_SPELLING = str.maketrans("−,dD", "-.ee")
 _MAYBE_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
-_COMMENT = re.compile(r"\s*(#|%|```|sep=.$)")
-# A spreadsheet's #DIV/0!, #N/A or ##### starts a damaged row, which must not pass for a comment.
-_FAILED_FORMULA = re.compile(r"\s*#([¡¿]?[A-ZÀ-Я/0]+[!?]|N/[A-Z]|NV\b|#+[,;\t][-\d])")
+_MARK = re.compile(r"\s*([#%]+ *(\w+: )?|```|sep=.$)")
+_SURE_MARK = re.compile(r"\s*(#( |[-+−.]?\d)|[^#\s])")
+_END_COMMENT = re.compile(r"(?<=\d)\s*(# +\S|[#%] *[a-z]{2}).*")
 
 
 class Row(NamedTuple):
     line: int
     cells: list[str]
+    text: str
+    comment: bool  # If so, the cells are those after its mark.
+    ended: bool  # Only the last line of a file can lack a line end.
 
 
 def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
+
+
+def plain_number(cell: str) -> str:
+    return cell.translate(_PLAIN_SPELLING)
+
+
+def column_key(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).casefold()
 
 
 def display_name(path: Path | str) -> str:
@@ -49,6 +58,8 @@ def display_name(path: Path | str) -> str:
 @contextmanager
 def open_bytes(path: Path | str) -> Iterator[io.BufferedReader]:
     """The content of a file, or of stdin for "-", unpacked if it is gzipped."""
+    if str(path) == "-" and not sys.stdin:
+        raise InputError("cannot read stdin: it is closed")
     with ExitStack() as stack:
         try:
             source = sys.stdin.fileno() if str(path) == "-" else path
@@ -63,15 +74,24 @@ def open_bytes(path: Path | str) -> Iterator[io.BufferedReader]:
             raise InputError(f"{display_name(path)} is damaged: {error}") from None
 
 
-@contextmanager
-def open_table(path: Path | str) -> Iterator["Table"]:
-    with open_bytes(path) as stream:
-        yield Table(stream, display_name(path))
+def _read_lines(stream: BinaryIO, name: str, first: int) -> Iterator[tuple[int, str, bool]]:
+    from bs4.dammit import UnicodeDammit
+
+    numbers = count(first)
+    while block := stream.read(BLOCK_BYTES) + stream.readline(MAX_LINE):
+        text = UnicodeDammit(block, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup
+        if text is None or "\0" in text:
+            raise InputError(f"{name} is not a text table; save it as CSV in UTF-8")
+        for match, line in zip(_LINE.finditer(text), numbers, strict=False):
+            if len(match[1]) > MAX_LINE or len(block) == BLOCK_BYTES + MAX_LINE:
+                raise InputError(f"{name} has a line of over {MAX_LINE:,} characters")
+            if match[1].strip(" "):
+                yield line, match[1], bool(match[2])
 
 
 def _split(line: str, separator: str) -> list[str]:
     if separator == " ":
-        line = line.replace("\t", " ").strip()
+        line = " ".join(line.split())
     try:
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     except csv.Error:  # A field past the csv module's limit: not split by this separator.
@@ -90,45 +110,43 @@ def _guess_separator(lines: Iterable[str]) -> str:
     return max(votes, key=lambda mark: votes[mark], default=",")
 
 
-def _column_key(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).casefold()
-
-
 class Table:
-    """`rows` streams the lines that hold anything but a comment, each as stripped cells."""
+    """`lines` streams each line that is not blank. `rows` omits comments and empty rows from it."""
 
-    def __init__(self, stream: BinaryIO, name: str) -> None:
+    def __init__(self, stream: BinaryIO, name: str, first_line: int = 1) -> None:
         self.name = name
         self.names: list[str] = []
-        self._comments: list[tuple[int, str]] = []
-        lines = self._content(stream)
-        sample = list(islice(lines, SAMPLE_LINES))
-        self.separator = _guess_separator(text for _, text in sample)
-        first_rows = list(self._rows(sample))
-        if not first_rows:
-            raise InputError(f"{name} is empty")
-        self.rows: Iterator[Row] = chain(first_rows, self._rows(lines))
+        lines = _read_lines(stream, name, first_line)
+        sample, texts, size = [], list[str](), 0
+        while len(texts) < SAMPLE_LINES and size < MAX_LINE and (line := next(lines, None)):
+            sample.append(line)
+            size += len(text := line[1])
+            texts += [] if _MARK.match(text) else [_END_COMMENT.sub("", text)]
+        if not texts:
+            raise InputError(f"{name} is empty" + ", but for comments" * bool(sample))
+        self.separator = _guess_separator(texts)
+        first_rows = [_split(text, self.separator) for text in texts]
+        self._widths = set(map(len, first_rows))
         # 1,096 alone might be a thousand; beside 0,473 it is not.
         self._decimal_comma = any(
             "," in cell and is_number(cell) and not _MAYBE_THOUSANDS.fullmatch(cell)
-            for row in first_rows
-            for cell in row.cells
+            for cell in chain(*first_rows)
         )
+        self.lines = (self._row(*line) for line in chain(sample, lines))
+        self.rows = (row for row in self.lines if any(row.cells) and not row.comment)
 
-    def _content(self, stream: BinaryIO) -> Iterator[tuple[int, str]]:
-        with io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace") as text:
-            for line, content in enumerate(text, start=1):
-                if "\0" in content:
-                    raise InputError(f"{self.name} is not UTF-8 text; save it as CSV in UTF-8")
-                if _COMMENT.match(content) and not _FAILED_FORMULA.match(content):
-                    if line <= SAMPLE_LINES:
-                        self._comments.append((line, content.strip("#% \t\n")))
-                elif content.strip():
-                    yield line, content.rstrip("\n")
-
-    def _rows(self, lines: Iterable[tuple[int, str]]) -> Iterator[Row]:
-        rows = (Row(line, _split(text, self.separator)) for line, text in lines)
-        return (row for row in rows if any(row.cells))
+    def _row(self, line: int, text: str, ended: bool) -> Row:
+        cells = _split(_END_COMMENT.sub("", text), self.separator)
+        # A spreadsheet's #DIV/0! or ##### starts a damaged row, which must not pass for a comment.
+        if (mark := _MARK.match(text)) and (
+            _SURE_MARK.match(text)
+            or len(cells) not in self._widths
+            or not any(is_number(cell) or cell[:1] == "#" for cell in cells[1:] or cells)
+        ):
+            rest = text[mark.end() :]
+            used = (each for each in self.separator.strip() + SEPARATORS if each in rest)
+            return Row(line, _split(rest, next(used, " ")), text, True, ended)
+        return Row(line, cells, text, False, ended)
 
     def error(self, row: Row, problem: str, column: int | None = None) -> InputError:
         """An error to raise, which names the place. Columns are passed from 0 and shown from 1."""
@@ -142,39 +160,38 @@ class Table:
         writes them. Afterwards `rows` holds the data, every row as wide as the header's `names`.
         """
         above: list[Row] = []
-        first: list[Row] = []
-        for row in self.rows:
-            if sum(map(is_number, row.cells)) >= min(2, len(required)):
-                first.append(row)
+        for first in islice(self.lines, SAMPLE_LINES):
+            above.append(first)
+            if not first.comment and sum(map(is_number, first.cells)) >= min(2, len(required)):
                 break
-            above.append(row)
-        comments = [
-            Row(line, _split(text, self.separator) if self.separator in text else text.split())
-            for line, text in self._comments
-        ]
-        for header in chain(reversed(above), comments):
-            keys = [_column_key(cell) for cell in header.cells]
-            if all(_column_key(name) in keys for name in required):
+        for header in sorted(above, key=lambda row: (row.comment, -row.line)):
+            keys = [column_key(cell) for cell in header.cells]
+            if all(column_key(name) in keys for name in required):
                 break
         else:
             raise InputError(f"{self.name} needs a header with the columns {', '.join(required)}")
-        # R's write.table and pandas' to_string put no name over their row numbers.
-        if first and len(first[0].cells) == len(keys) + 1 and first[0].cells[0] in ("0", "1"):
-            keys = ["", *keys] if first[0].cells[-1] else keys
-        self.names = [""] * (len(keys) - len(header.cells)) + list(header.cells)
-        present = [name for name in (*required, *optional) if _column_key(name) in keys]
+        # R's write.table and pandas' to_string put no name over their row names.
+        short = len(first.cells) == len(keys) + 1 and first.cells[-1]
+        if short and (first.cells[0] in ("0", "1") or first.text.startswith('"')):
+            keys = ["", *keys]
+        self.names = [""] * (len(keys) - len(header.cells)) + header.cells
+        present = [name for name in (*required, *optional) if column_key(name) in keys]
         for name in present:
-            if keys.count(_column_key(name)) > 1:
+            if keys.count(column_key(name)) > 1:
                 raise self.error(header, f"two columns are named {name}")
-        data = chain((row for row in above if row.line > header.line), first, self.rows)
+        below = (row for row in above if row.line > header.line and not row.comment)
+        # Files that were joined end to end repeat the header.
+        data = (
+            row for row in chain(below, self.rows) if any(row.cells) and row.cells != header.cells
+        )
         self.rows = (self.fit(row, len(keys)) for row in data)
-        return {name: keys.index(_column_key(name)) for name in present}
+        return {name: keys.index(column_key(name)) for name in present}
 
     def fit(self, row: Row, width: int) -> Row:
         """The row without the empty cells past `width`; any other length is an error."""
         if len(row.cells) < width or any(row.cells[width:]):
             raise self.error(row, f"expected {width} columns but found {len(row.cells)}")
-        return Row(row.line, row.cells[:width])
+        return row if len(row.cells) == width else row._replace(cells=row.cells[:width])
 
     def number(self, row: Row, column: int) -> Decimal:
         """The cell's finite value, exactly as written."""
@@ -186,7 +203,7 @@ class Table:
             raise self.error(row, f"{cell} has a point, where others have decimal commas", column)
         if "," in cell and not self._decimal_comma:
             raise self._unclear_mark(row, column)
-        value = Decimal(cell.translate(_PLAIN_SPELLING))
+        value = Decimal(plain_number(cell))
         if value and abs(value.adjusted()) > MAX_DECIMAL_EXPONENT:
             raise self.error(row, f"the exponent must lie within ±{MAX_DECIMAL_EXPONENT}", column)
         return value or Decimal(0)

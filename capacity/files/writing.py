@@ -11,7 +11,10 @@ from capacity.errors import InputError
 
 def check_writable(path: Path, *, replace: bool) -> None:
     """Refuse a bad output path now, so that no long work is done for nothing."""
-    folder = path.resolve().parent
+    try:
+        folder = path.resolve().parent
+    except RuntimeError:
+        raise InputError(f"cannot write {path}: its symbolic links form a loop") from None
     if path.is_dir():
         raise InputError(f"cannot write {path}: it is a folder")
     if path.exists() and not (replace and path.is_file()):

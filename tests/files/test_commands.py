@@ -22,7 +22,9 @@ def patterns(tmp_path):
 
 
 def test_decimal_ties_are_ties(cli):
-    assert json.loads(cli("solve", "ties.csv", "--format", "json").stdout) == {
+    result = json.loads(cli("solve", "ties.csv", "--format", "json").stdout)
+    assert result.pop("read")["rows"] == 5
+    assert result == {
         "N": 4,
         "rows": 5,
         "M_N": 4,

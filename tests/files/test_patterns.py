@@ -8,7 +8,7 @@ import pytest
 
 import capacity
 from capacity import InputError
-from capacity.files import layout
+from capacity.files import patterns
 
 CLEAN = """\
 0.25,-1.5,2.125,0.5
@@ -84,26 +84,22 @@ def test_files_as_programs_save_them(read, writer, matrix):
     assert read(WRITERS[writer](matrix)) == matrix.tolist()
 
 
-def test_whatever_is_passed_over_is_noted(read):
-    notes = []
-    read("A title\n" + pd.DataFrame(G).to_csv(), note=notes.append)
-    assert [note.split(" is ")[0] for note in notes] == ["Line 1", "Line 2", "Column 1"]
-
-
 @pytest.mark.parametrize(
-    ("before", "after", "expected"),
+    ("text", "left_out"),
     [
-        ("", "", []),
-        ("", ",", ["Column 5 is"]),
-        (",", "", ["Column 1 is"]),
-        (",", ",,", ["3 columns are"]),
+        (
+            "A title\n" + pd.DataFrame(G).to_csv(),
+            "line 1 (text); line 2 (header); column 1 (row names)",
+        ),
+        ("# one\n" + CLEAN + "# two\nThe end\n", "lines 1, 7 (comment); line 8 (text)"),
+        (CLEAN.replace("\n", ",\n"), "column 5 (empty)"),
+        (typed(G, name=lambda row: [""]).replace("\n", ",,\n"), "columns 1, 6, 7 (empty)"),
     ],
 )
-def test_an_empty_column_at_either_side_is_noted(read, before, after, expected):
+def test_whatever_is_left_out_is_noted(read, text, left_out):
     notes = []
-    text = "".join(f"{before}{line}{after}\n" for line in CLEAN.splitlines())
     assert read(text, note=notes.append) == G.tolist()
-    assert [note.split(" empty in every row")[0] for note in notes] == expected
+    assert notes[1:] == [f"Left out: {left_out}."]
 
 
 @pytest.mark.parametrize("matrix", [G, SIGNS], ids=["decimals", "signs"])
@@ -151,15 +147,15 @@ def test_small_typed_matrices_are_all_data(read, matrix):
         (",0.5,1,1\n" + CLEAN, "line 1, column 1: the value is missing"),
         ("a,b,c,d,e\n" + CLEAN.replace("\n", ",\n"), "line 2, column 5: the value is missing"),
         ("1\t\t2.5\n1\t1\t1\n", "line 1, column 2: the value is missing"),
-        ("0.5,1\n0.5,2\n0.5,3\n", "column 2 looks like row numbers; remove it"),
+        ("0.5,1\n0.5,2\n0.5,3\n", "column 2 looks like row numbers; give --ignore 2"),
         ("1,0.5 mV\n1,0.7 mV\n", "line 1, column 2: '0.5 mV'"),
-        ("0,5,-1,25\n-0,05,1,5\n", "line 2, column 2: 05 looks like the end of a number"),
+        ("0,5,-1,25\n-0,05,1,5\n", "line 2, column 2: 05 looks like .* a comma has split"),
         ("1,1,cat\n1,-1,dog\n-1,1,cat\n", "line 1, column 3: 'cat'"),
         (",a,b\nx,0.5,1\nTotal,0.5,1\n", "line 3: this looks like a summary"),
-        (saved(np.save, G)[:-8], "patterns: "),
-        (saved(np.save, G.astype(object)), "allow_pickle"),
-        (saved(np.save, G * np.nan), "patterns: "),
-        (saved(np.savez, G), "not UTF-8 text"),
+        (saved(np.save, G)[:-8], "cut short"),
+        (saved(np.save, G.astype(object)), "real numbers"),
+        (saved(np.save, G * np.nan), "column 1 is nan"),
+        (saved(np.savez, G), "not a text table"),
     ],
 )
 def test_damage_is_named_and_never_skipped(read, text, message):
@@ -168,8 +164,8 @@ def test_damage_is_named_and_never_skipped(read, text, message):
 
 
 def test_oversized_text_is_refused(read, monkeypatch):
-    monkeypatch.setattr(layout, "MAX_TEXT_ENTRIES", G.size - 1)
-    with pytest.raises(InputError, match="over 19 entries"):
+    monkeypatch.setattr(patterns, "MAX_TEXT_ENTRIES", G.size - 1)
+    with pytest.raises(InputError, match="19 entries"):
         read(CLEAN)
 
 
@@ -180,16 +176,10 @@ def test_labels_multiply_their_rows(read, labels):
     assert read(frame.to_csv(index=False), "last") == G.tolist()
     assert read(saved(np.save, np.roll(frame.to_numpy(), 1, axis=1)), "first") == G.tolist()
     assert read(frame.to_csv(), "none") == frame.to_numpy().tolist()
-    with pytest.raises(InputError, match="give --labels last"):
+    with pytest.raises(InputError, match="give --labels label"):
         read(frame.to_csv())
 
 
 def test_labels_keep_every_digit(read):
     digits = "0." + "123456789" * 6
     assert read(f"{digits},-1\n", "last") == [[Decimal(f"-{digits}")]]
-
-
-@pytest.mark.parametrize("text", ["0.5,1\n0.5,3\n", "0.5,-1\n0.5,0\n"])
-def test_other_labels_are_refused(read, text):
-    with pytest.raises(InputError, match="line 2: labels must be"):
-        read(text, "last")

@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 
 from capacity import InputError
-from capacity.files.tables import SAMPLE_LINES, open_table
+from capacity.files.tables import SAMPLE_LINES, Table, open_bytes
 
 
 @pytest.fixture
@@ -12,7 +12,8 @@ def read(tmp_path):
     def read(content):
         path = tmp_path / "table.csv"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        with open_table(path) as table:
+        with open_bytes(path) as stream:
+            table = Table(stream, path.name)
             at = table.find_header(["N", "M_N"], optional=["kappa", "trials"])
             return [
                 (
@@ -39,6 +40,8 @@ def read(tmp_path):
         ",N,M_N,kappa,counts\n0,8,7,0.1,9 8 7 6 5 4 3 2 1\n1,16,12,-1.25,9 8 7 6 5 4 3 2 1\n",
         "```\nN, M_N, kappa\n8, 7, 0.1,\n   \n# again\n16, 12, -1.25,\n```\n",
         "Données,,\nN,M_N,kappa\n8,7,0.1\n16,12,-1.25\n".encode("cp1252"),
+        "N\tM_N\tkappa\r\n8\t7\t0.1\r\n16\t12\t−1.25\r\n".encode("utf-16"),
+        "n,m_n,kappa\n8,7,0.1\n\ufeffn,m_n,kappa\n16,12,-1.25  # the last\n",
     ],
 )
 def test_every_spelling_gives_the_same_table(read, content):
@@ -60,7 +63,7 @@ def test_every_spelling_gives_the_same_table(read, content):
         ("N;M_N;kappa\n8;7;1,250\n", "thousands separator"),
         ("N;M_N;kappa\n8;7;0,5\n8;7;1.250\n", "line 3, column 3: 1.250 has a point"),
         ("N,M_N,kappa\n8,7,1e999999\n", "exponent"),
-        ("N,M_N,kappa\n8,7,0\n".encode("utf-16"), "not UTF-8 text"),
+        (b"PK\3\4\0\0", "not a text table"),
         (gzip.compress(b"N,M_N,kappa\n8,7,0\n", mtime=0)[:-9], "is damaged"),
     ],
 )

@@ -1,0 +1,159 @@
+"""A table or array as a data set: which column holds the labels, and the matrix that results."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from shlex import quote
+from typing import NamedTuple
+
+import numpy as np
+
+from capacity.errors import InputError
+from capacity.files.account import Account, PatternFile, describe
+from capacity.files.layout import LABEL, Layout, says
+from capacity.files.tables import column_key
+from capacity.model.labels import Classes, apply_labels
+from capacity.model.patterns import Patterns
+
+ENDS = {"first": 0, "last": -1}
+
+
+class Wishes(NamedTuple):
+    labels: str | None
+    classes: Classes | None
+    bias: bool
+    ignore: Sequence[str]
+
+    @property
+    def ignored(self) -> list[str]:
+        return list(map(str, [self.ignore] if isinstance(self.ignore, str) else self.ignore))
+
+    @property
+    def names(self) -> list[str]:
+        return [
+            *self.ignored,
+            *([] if self.labels in (None, "none", *ENDS) else [str(self.labels)]),
+        ]
+
+
+def _find_column(wanted: str, names: Sequence[str], columns: Sequence[int], file: str) -> int:
+    """The column of that name, or else of that number, counted from 1."""
+    named = [column for column in columns if names and names[column]]
+    found = (
+        [column for column in named if names[column] == wanted]
+        or [column for column in named if column_key(names[column]) == column_key(wanted)]
+        or [column for column in columns if str(column + 1) == wanted]
+    )
+    if len(found) == 1:
+        return found[0]
+    known = [names[column] for column in named] or [str(column + 1) for column in columns]
+    listing = ", ".join(known if len(known) <= 8 else [*known[:4], "…", *known[-3:]])
+    how_many = "more than one" if found else "no"
+    raise InputError(f"{file} has {how_many} column {wanted}; its columns are {listing}")
+
+
+def _named_as_labels(layout: Layout) -> list[int]:
+    """A y is a label too, unless it is a coordinate."""
+    keys = list(map(column_key, layout.names))
+
+    def is_label(column: int) -> bool:
+        if keys[column] != "y":
+            return says(layout.names[column], LABEL)
+        return "z" not in keys and ("x" not in keys or len(set(layout.cells(column))) <= 2)
+
+    return list(filter(is_label, layout.columns)) if keys else []
+
+
+def _take_labels(layout: Layout, labels: str | None) -> int | None:
+    """Leaves only spins in the layout's columns, and gives the column of labels, if any."""
+    file, names, named = layout.table.name, layout.names, _named_as_labels(layout)
+    column = None
+    if labels not in (None, "none", *ENDS):
+        column = _find_column(str(labels), names, layout.columns, file)
+    layout.drop_row_names(keep=named if column is None else [*named, column])
+    if labels in ENDS:
+        column = layout.columns[ENDS[labels]]
+    if labels != "none" and (others := [other for other in named if other != column]):
+        name = names[others[0]]
+        way = "--labels none if it is a spin" if column is None else f"--ignore {quote(name)}"
+        advice = f"give --labels {quote(name)} if it holds the labels, or {way}"
+        raise InputError(f"{file}: column {others[0] + 1} is named {name}; {advice}")
+    if labels is None and not names:
+        _refuse_announced_labels(layout)
+    if column is not None:
+        layout.columns.remove(column)
+    return column
+
+
+def _refuse_announced_labels(layout: Layout) -> None:
+    """A heading that does not fit the columns may still say that one of them holds labels."""
+    ends = (layout.cells(layout.columns[at]) for at in ENDS.values())
+    if any(len(set(cells)) <= max(2, len(cells) // 2) for cells in ends):
+        for heading in layout.headings:
+            if says(heading.text, LABEL):
+                advice = "give --labels first or last, or --labels none if every column is a spin"
+                raise layout.table.error(heading, f"this line speaks of labels; {advice}")
+
+
+def _label_doubts(X: Patterns) -> list[str]:
+    """An end column of two values, beside columns of many, may be labels that have no name."""
+    if len(X) < 5 or X.shape[1] < 2 or len(set(X[:, X.shape[1] // 2 - (X.shape[1] == 2)])) <= 3:
+        return []
+    return [
+        f"The {side} column is read as a spin; if it holds labels, give --labels {side}."
+        for side, column in ENDS.items()
+        if len(set(X[:, column])) == 2
+    ]
+
+
+def from_layout(layout: Layout, wishes: Wishes) -> PatternFile:
+    table, rows = layout.table, layout.rows
+    ignored = {
+        _find_column(name, layout.names, layout.columns, table.name) for name in wishes.ignored
+    }
+    for column in sorted(ignored):
+        layout.drop(column, "ignored")
+    if not layout.columns:
+        raise InputError(f"{table.name} has no column left")
+    label = _take_labels(layout, wishes.labels)
+    X = layout.matrix()
+    names = [layout.name(column) for column in layout.columns]
+    labels = None if label is None else (layout.name(label), layout.cells(label))
+    empty = [line for line in layout.left_out.get(("line", "empty"), []) if line > rows[0].line]
+    doubts = [f"Line {line} is empty; pandas writes a row of NaN that way." for line in empty[:1]]
+    account = Account(len(X), names, None, None, None, describe(layout.left_out), doubts)
+    return _finish(X, account, labels, wishes, table.name, lambda row: f"line {rows[row].line}")
+
+
+def from_array(X: Patterns, file: str, wishes: Wishes) -> PatternFile:
+    columns, labels = range(X.shape[1]), None
+    names = [f"column {column + 1}" for column in columns]
+    if (wanted := wishes.labels) not in (None, "none"):
+        label = ENDS[wanted] if wanted in ENDS else _find_column(str(wanted), [], columns, file)
+        labels, X = (names.pop(label), list(X[:, label])), np.delete(X, label, axis=1)
+    account = Account(len(X), names, None, None, None, [], [])
+    return _finish(X, account, labels, wishes, file, lambda row: f"row {row + 1}")
+
+
+def _finish(
+    X: Patterns,
+    account: Account,
+    labels: tuple[str, list[str]] | None,
+    wishes: Wishes,
+    file: str,
+    place: Callable[[int], str],
+) -> PatternFile:
+    if not account.spins:
+        raise InputError(f"{file} has no column of spins beside its labels")
+    if wishes.labels is None:
+        account.doubts.extend(_label_doubts(X))
+    if wishes.bias:
+        account.spins.append("the bias")
+    name, cells = labels or (None, None)
+    try:
+        G, positive, negative = apply_labels(X, cells, wishes.classes, wishes.bias, place)
+    except InputError as error:
+        raise InputError(f"{file}{f', labels from {name}' if name else ''}: {error}") from None
+    if others := len(X) - len(G):
+        account.left_out.append(f"{others:,} row{'s' * (others > 1)} of other classes")
+    signed = replace(account, rows=len(G), labels=name, positive=positive, negative=negative)
+    return PatternFile(G, signed)

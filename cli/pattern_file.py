@@ -1,0 +1,75 @@
+"""The options of every command that reads a pattern file, and the account that it prints."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import capacity
+
+from . import options
+from .output import note
+
+if TYPE_CHECKING:
+    from capacity.files.account import PatternFile
+
+Command = Callable[..., None]
+
+_OPTIONS = {
+    "labels": click.option(
+        "--labels",
+        metavar="first|last|none|NAME",
+        help="FILE's column of classes; each row is multiplied by the sign of its class.",
+    ),
+    "classes": click.option(
+        "--classes", metavar="A,B", help="Keep only these two classes. A is −1 and B is +1."
+    ),
+    "bias": click.option("--bias", is_flag=True, help="Add a last spin whose feature is always 1."),
+    "ignore": click.option(
+        "--ignore",
+        multiple=True,
+        metavar="NAME",
+        help="Leave out FILE's column of this name or number. May be repeated.",
+    ),
+    "header": click.option(
+        "--header/--no-header", default=None, help="Whether FILE's first row names the columns."
+    ),
+    "index": click.option(
+        "--index/--no-index", default=None, help="Whether FILE's first column names the rows."
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Reads a file as the options say."""
+
+    given: dict[str, Any]
+
+    def __call__(self, file: Path, output_format: str) -> "PatternFile":
+        """Prints the account too: above a table, and on stderr beside CSV or JSON."""
+        read = capacity.read_pattern_file(file, **self.given)
+        click.echo(read.account, err=output_format != "table")
+        for doubt in read.account.doubts:
+            note(doubt)
+        return read
+
+    def refuse(self) -> None:
+        """For a command that was given no FILE."""
+        options.refuse(self.given, "needs a FILE")
+
+
+def reads_patterns(run: Command) -> Command:
+    """Adds the options that say how to read FILE, and passes them as one `reader`."""
+
+    @wraps(run)
+    def command(**rest: Any) -> None:  # noqa: ANN401
+        reader = Reader({name: rest.pop(name) for name in _OPTIONS})
+        run(reader=reader, **rest)
+
+    for option in reversed(_OPTIONS.values()):
+        command = option(command)
+    return command
