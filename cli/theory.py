@@ -8,15 +8,18 @@ import click
 
 import capacity
 
-from . import options, theory_amp, theory_landscape
+from . import options, theory_amp, theory_certify, theory_landscape
 from .output import note, print_json, print_records, print_table
 
 
-@click.group("theory", commands=[theory_landscape.command, theory_amp.command])
+@click.group(
+    "theory", commands=[theory_certify.command, theory_landscape.command, theory_amp.command]
+)
 def command() -> None:
-    """Compute the predictions for N → ∞, for −2 ≤ κ ≤ 2.
+    """Compute the predictions for N → ∞, and prove the paper's conditions.
 
-    Formulas are numbered as in Huang, "Capacity Threshold for the Ising Perceptron".
+    Formulas are numbered as in Huang, "Capacity Threshold for the Ising Perceptron",
+    arXiv:2404.18902. Margins run from −2 to 2, and for `certify` from −4 to 4.
 
     \b
     Example:
@@ -98,7 +101,7 @@ def conditions(kappa: str, output_format: str) -> None:
     result = capacity.theory.conditions(kappa)
     verdicts = {verdict.quantity: verdict for verdict in result.verdicts}
     bounds = {bound.quantity: bound for bound in result.paper}
-    caveat = "These values are floating-point evidence, not proof."
+    caveat = "These values are floating-point evidence, not proof; `theory certify` gives proof."
     if output_format == "json":
         whole = asdict(result)
         print_json({"kappa": whole.pop("kappa"), **whole.pop("values"), **whole, "note": caveat})

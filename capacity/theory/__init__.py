@@ -1,6 +1,6 @@
 """Predictions for N → ∞, after Huang, "Capacity Threshold for the Ising Perceptron".
 
-Equation numbers are the paper's. Every value is floating-point evidence, not proof.
+Equation numbers are the paper's. `certify` gives proofs; all else is floating-point evidence.
 """
 
 import lazy_loader

@@ -1,5 +1,7 @@
 from .bounds import annealed_capacity as annealed_capacity
 from .bounds import spherical_capacity as spherical_capacity
+from .certificate import Certificate as Certificate
+from .certificate import certify as certify
 from .criteria import Conditions as Conditions
 from .criteria import conditions as conditions
 from .iteration import AmpRun as AmpRun

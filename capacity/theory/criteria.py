@@ -12,7 +12,7 @@ from capacity.theory.gaussian import Array, normal_rule, overshoot
 from capacity.theory.replica import FixedPoint, fixed_point
 from capacity.theory.sites import log_pass, sech2
 
-# What Proposition 3.2 and Appendix B prove for κ = 0. They are only compared with, never used.
+# What Proposition 3.2 and Appendix B prove for κ = 0. No value is computed from them.
 PAPER_BOUNDS = {
     "alpha_star": (0.833078599, 0.833078600),
     "q": (0.56394907949, 0.56394908030),
@@ -70,6 +70,11 @@ class Conditions:
     verdicts: list[Verdict]
     paper: list[PaperBound]
 
+    def __repr__(self) -> str:
+        failing = [verdict.quantity for verdict in self.verdicts if not verdict.holds]
+        shown = ", ".join(f"{name}={self.values[name]:.6g}" for name in ("r", "lambda0"))
+        return f"Conditions(kappa={self.kappa:g}, {shown}, failing={failing})"
+
 
 def _contraction(point: FixedPoint) -> float:
     """(P∘R)′(q) = P′(ψ) R′(q), each by Gaussian integration by parts."""
@@ -80,21 +85,23 @@ def _contraction(point: FixedPoint) -> float:
     return P_slope * R_slope
 
 
-def _concavity(point: FixedPoint) -> dict[str, float]:
-    """z₀, m(z₀) and λ₀ of Condition 3.5."""
-    # 1/(z + ch²) peaks ever more sharply as z → −1, so this rule is finer than the point's own.
-    nodes, weights = normal_rule(0, 1e-3)
-    cosh2 = np.cosh(math.sqrt(point.psi) * nodes) ** 2
+def concavity(point: FixedPoint) -> dict[str, float]:
+    """z₀, m(z₀) and λ₀ of Condition 3.5, at the point's density."""
+    # 1/(z + ch²) peaks ever more sharply as z → −1, which z₀ nears at both ends of α's range. So
+    # this rule is finer than the point's own, and the unknown is log(1 + z).
+    nodes, weights = normal_rule(0, 1e-14 / math.sqrt(1 + point.psi), even=True)
+    sinh2 = np.sinh(np.minimum(math.sqrt(point.psi) * nodes, 100)) ** 2
     variance = overshoot((point.kappa - point.h_hat) / math.sqrt(point.b))[1]
 
-    def m(z: float, power: int = 1) -> float:
-        return float(weights @ (z + cosh2) ** -power)
+    def m(log_gap: float, power: int = 1) -> float:
+        return float(weights @ (math.exp(log_gap) + sinh2) ** -power)
 
-    def g(z: float) -> Array:
-        return (1 - variance) / (point.b * variance + m(z) * (1 - variance))
+    def g(log_gap: float) -> Array:
+        return (1 - variance) / (point.b * variance + m(log_gap) * (1 - variance))
 
-    z0 = brentq(lambda z: m(z, 2) * point.per_row(g(z) ** 2) - 1, -0.9999, 10, xtol=1e-15)
-    return {"z0": z0, "m_z0": m(z0), "lambda0": z0 - point.per_row(g(z0)) - point.d}
+    root = brentq(lambda t: m(t, 2) * point.per_row(g(t) ** 2) - 1, -60, 60, xtol=1e-15)
+    z0 = math.expm1(root)
+    return {"z0": z0, "m_z0": m(root), "lambda0": z0 - point.per_row(g(root)) - point.d}
 
 
 def _curvature(point: FixedPoint) -> dict[str, float]:
@@ -119,7 +126,7 @@ def conditions(kappa: Kappa = 0) -> Conditions:
         "contraction": _contraction(point),
         "entropy_slope": point.per_row(log_pass(point.h_hat, point.kappa, point.b)) / point.alpha,
         "r": point.per_spin(sech2(point.h_dot) ** 2) * point.per_row(point.force_slope**2),
-        **_concavity(point),
+        **concavity(point),
         **_curvature(point),
     }
     verdicts = [

@@ -87,16 +87,17 @@ def _at_density(alpha: float, kappa: float) -> FixedPoint | None:
 
 def fixed_point(alpha: float | None = None, kappa: Kappa = 0) -> FixedPoint:
     """The fixed point at density α, or at α⋆ if none is given."""
-    margin = verified_kappa(kappa)
-    if alpha is None:
-        point = _solve(lambda point: -point.entropy, margin)
-    else:
-        point = _at_density(alpha, margin)
+    return unverified_fixed_point(alpha, verified_kappa(kappa))
+
+
+def unverified_fixed_point(alpha: float | None, kappa: float) -> FixedPoint:
+    """`fixed_point` at any margin, for a caller that checks the result itself."""
+    point = _solve(lambda at: -at.entropy, kappa) if alpha is None else _at_density(alpha, kappa)
     if point is None:
-        escape = 2 / math.pi * gardner_capacity(margin)
+        escape = 2 / math.pi * gardner_capacity(kappa)
         raise InputError(
             f"no fixed point can be found at alpha = {alpha}, which is past or too near "
-            f"{escape:.8g}, where q reaches 1 for kappa = {kappa}"
+            f"{escape:.8g}, where q reaches 1 for kappa = {kappa:.15g}"
         )
     return point
 

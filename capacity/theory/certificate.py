@@ -1,0 +1,137 @@
+"""A proof of the paper's numerical conditions at one margin, but for Condition 1.3.
+
+Each verdict compares exact decimals: the ends of an enclosure, as printed, with those of a claim.
+"""
+
+import math
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal, NamedTuple
+
+from capacity.errors import InputError
+from capacity.model.experiment import Kappa, parse_kappa
+from capacity.progress import Progress
+from capacity.theory.criteria import PAPER_BOUNDS, concavity
+from capacity.theory.replica import FixedPoint, unverified_fixed_point
+
+KAPPA_LIMIT = 4  # not far beyond, the floating-point guesses miss
+PRECISION = 80
+PRECISIONS = range(16, 257)
+BOX_DIGITS = 9  # significant digits of α, as in Proposition 3.2
+# The claims that do not depend on the box: their source, the quantity, and its open interval.
+CONDITIONS = (
+    ("Condition 3.3", "r", -math.inf, 1),
+    ("Condition 3.5", "lambda0", -math.inf, 0),
+    ("Hessian of S_star", "star_11", -math.inf, 0),
+    ("Hessian of S_star", "star_det", 0, math.inf),
+)
+
+
+class Interval(NamedTuple):
+    """Exact decimal ends, either of which may be infinite."""
+
+    low: Decimal
+    high: Decimal
+
+    @classmethod
+    def of(cls, low: float | str, high: float | str) -> "Interval":
+        """A float stands for the decimal that it prints as."""
+        return cls(Decimal(str(low)), Decimal(str(high)))
+
+    def __repr__(self) -> str:
+        return f"[{self.low:f}, {self.high:f}]"
+
+
+@dataclass(frozen=True)
+class Claim:
+    """That `quantity`, which is known to lie in `enclosure`, lies strictly inside `needs`."""
+
+    source: str
+    quantity: str
+    needs: Interval
+    enclosure: Interval
+
+    @property
+    def verdict(self) -> Literal["proved", "disproved", "undecided"]:
+        needs, known = self.needs, self.enclosure
+        if needs.low < known.low and known.high < needs.high:
+            return "proved"
+        return "disproved" if known.high < needs.low or needs.high < known.low else "undecided"
+
+
+@dataclass(frozen=True, repr=False)
+class Certificate:
+    """`enclosures` has an interval for each quantity, with infinite ends where nothing is known.
+
+    `box` has the intervals of `alpha` and `q` on which Condition 3.1 is claimed.
+    """
+
+    kappa: Decimal
+    precision: int
+    box: dict[str, Interval]
+    enclosures: dict[str, Interval]
+    claims: list[Claim]
+
+    @property
+    def certified(self) -> bool:
+        return all(claim.verdict == "proved" for claim in self.claims)
+
+    def __repr__(self) -> str:
+        shown = f"certified={self.certified}, alpha_star={self.enclosures['alpha_star']}"
+        return f"Certificate(kappa={self.kappa}, {shown})"
+
+
+def _box(point: FixedPoint, kappa: Decimal) -> dict[str, Interval]:
+    """Intervals for Condition 3.1: the paper's at κ = 0, and else a guess with room to spare."""
+    if not kappa:
+        return {
+            "alpha": Interval.of(*PAPER_BOUNDS["alpha_star"]),
+            "q": Interval.of(*PAPER_BOUNDS["q"]),
+        }
+    places = BOX_DIGITS - math.ceil(math.log10(point.alpha))
+    steps = -(10.0**-places), 10.0**-places
+    alphas = (f"{point.alpha + step:.{places}f}" for step in steps)
+    qs = (f"{unverified_fixed_point(point.alpha + 2 * step, point.kappa).q:.12g}" for step in steps)
+    return {"alpha": Interval.of(*alphas), "q": Interval.of(*qs)}
+
+
+def certify(
+    kappa: Kappa = 0, *, precision: int = PRECISION, progress: Progress | None = None
+) -> Certificate:
+    """Proves Conditions 3.1, 3.3 and 3.5, and that ∇²S⋆(1,0) is negative definite.
+
+    `kappa` is the margin, exactly as typed. At κ = 0 the brackets of Proposition 3.2 and Appendix B
+    are claimed too. `precision` is that of the ball arithmetic, in bits; with too few, claims are
+    left undecided. `progress` is called with the fraction done and a line of text.
+    """
+    if precision not in PRECISIONS:
+        raise InputError(
+            f"precision must be {PRECISIONS[0]} to {PRECISIONS[-1]} bits, not {precision}"
+        )
+    margin = parse_kappa(kappa)
+    if not -KAPPA_LIMIT <= margin <= KAPPA_LIMIT:
+        raise InputError(f"a certificate needs −{KAPPA_LIMIT} ≤ kappa ≤ {KAPPA_LIMIT}, not {kappa}")
+    try:
+        from capacity.theory.enclosures import enclose
+    except ImportError:
+        raise InputError(
+            "a certificate needs python-flint: pip install 'ising-capacity[certify]'"
+        ) from None
+    guess = unverified_fixed_point(None, float(margin))
+    box, z0 = _box(guess, margin), concavity(guess)["z0"]
+    ends = enclose(margin, box, z0, precision, progress or (lambda fraction, text: None))
+    enclosures = {name: Interval(*pair) for name, pair in ends.items()}
+
+    wanted = [
+        ("Condition 3.1", "contraction", -math.inf, 1),
+        ("Condition 3.1", "q_star", *box["q"]),
+        ("Condition 3.1", "entropy_slope", -math.inf, 0),
+        ("Condition 3.1", "alpha_star", *box["alpha"]),
+        *CONDITIONS,
+        *(("Paper's bracket", name, *pair) for name, pair in PAPER_BOUNDS.items() if not margin),
+    ]
+    claims = [
+        Claim(source, name, Interval.of(low, high), enclosures[name])
+        for source, name, low, high in wanted
+    ]
+    return Certificate(margin, precision, box, enclosures, claims)

@@ -1,0 +1,189 @@
+"""Balls that contain α⋆ and the quantities in the paper's conditions.
+
+The steps are those of "The certificate" in docs/theory.md, which also bounds each integrand as
+`expectation` requires. The integrals run over Ḣ and over u = (κ − Ĥ)/√b, so that α, q and κ enter
+through the normal density alone, and wide balls for them cost little accuracy.
+"""
+
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from itertools import combinations_with_replacement
+
+from flint import acb, arb, arb_mat, ctx
+
+from capacity.progress import Progress
+from capacity.theory import balls
+from capacity.theory.balls import UNKNOWN, ball, expectation
+
+Values = dict[str, arb]
+Interval = tuple[arb, arb]
+Ends = tuple[Decimal, Decimal]
+
+
+class Fields:
+    """The laws of u and Ḣ at a density α and an overlap q, with ψ = R_α(q)."""
+
+    def __init__(self, kappa: arb, alpha: arb, q: arb) -> None:
+        self.kappa, self.alpha, self.q, self.b = kappa, alpha, q, 1 - q
+        self.row_law = kappa / self.b.sqrt(), q / self.b
+        self.psi = alpha * self.row(lambda u, e, slope: e * e) / self.b
+
+    def row(self, f: Callable[[acb, acb, acb], acb]) -> arb:
+        """E f(u, ℰ(u), ℰ′(u)), for a rational f."""
+        return expectation(lambda u, _: f(u, *balls.hazard(u)), *self.row_law)
+
+    def spin(self, f: Callable[[acb, acb, acb], acb]) -> arb:
+        """E f(Ḣ, th Ḣ, sech² Ḣ), for a rational f."""
+
+        def integrand(x: acb, _: bool) -> acb:
+            th = x.tanh()
+            return f(x, th, 1 - th * th)
+
+        return expectation(integrand, arb(0), self.psi)
+
+    def log_pass(self) -> arb:
+        return expectation(balls.log_tail, *self.row_law)
+
+    def entropy(self) -> arb:
+        """𝒢 of (13)."""
+        spins = expectation(balls.log_two_cosh, arb(0), self.psi)
+        return spins - self.b * self.psi / 2 + self.alpha * self.log_pass()
+
+
+def _inside(value: arb, interval: Interval) -> arb:
+    return value if interval[0] < value < interval[1] else UNKNOWN
+
+
+def _rounds() -> range:
+    """More steps than it takes to reach the working precision from a good start."""
+    return range(2 + ctx.prec // 12)
+
+
+def _threshold(kappa: arb, alphas: Interval, qs: Interval) -> Values:
+    """Condition 3.1 on the box alphas × qs, and the root in it, by interval Newton steps.
+
+    `q_star` contains the fixed point of every α in the box. It and the root are known only if the
+    steps before them succeed.
+    """
+    box = Fields(kappa, arb.union(*alphas), arb.union(*qs))
+    P_slope = box.spin(lambda x, th, sech2: sech2 * (3 * sech2 - 2))
+    R_slope = box.alpha * box.row(lambda u, e, slope: slope * (slope + 2 * e * e)) / box.b**2
+    contraction, entropy_slope = P_slope * R_slope, box.log_pass()
+    by_alpha = P_slope * box.psi / box.alpha
+
+    def fixed_points(alpha: arb, centre: Fields, residual: arb) -> arb:
+        moved = (residual + by_alpha * (alpha - centre.alpha)) / (1 - contraction)
+        return _inside(centre.q + moved, qs) if contraction < 1 else UNKNOWN
+
+    # Each round is a whole proof. The earlier ones only supply a better centre.
+    alpha, q = box.alpha, box.q
+    for _ in _rounds():
+        centre = Fields(kappa, _inside(alpha.mid(), alphas), _inside(q.mid(), qs))
+        residual = centre.spin(lambda x, th, sech2: th * th) - centre.q
+        q_star = fixed_points(box.alpha, centre, residual)
+        entropy = Fields(
+            kappa, centre.alpha, fixed_points(centre.alpha, centre, residual)
+        ).entropy()
+        falls = q_star.is_finite() and entropy_slope < 0
+        alpha = _inside(centre.alpha - entropy / entropy_slope, alphas) if falls else UNKNOWN
+        q = fixed_points(alpha, centre, residual)
+        if alpha.contains(centre.alpha) and q.contains(centre.q):
+            break
+    slopes = {"contraction": contraction, "entropy_slope": entropy_slope}
+    return {"alpha_star": alpha, "q": q, "q_star": q_star, **slopes}
+
+
+def _spin_moment(point: Fields, z: arb, power: int) -> arb:
+    """E (z + ch² Ḣ)^−power. The factors 1 + z bring the integrand into (0, 1]."""
+    if not z > -1:
+        return UNKNOWN
+    scaled = point.spin(lambda x, th, sech2: ((1 + z) * sech2 / (1 + z * sech2)) ** power)
+    return scaled / (1 + z) ** power
+
+
+def _row_moment(point: Fields, m: arb, power: int) -> arb:
+    """E g^power, for g = f/(1 + mf). The factors m bring the integrand into (0, 1)."""
+    if not m > 0:
+        return UNKNOWN
+    b = point.b
+    return point.row(lambda u, e, slope: (m * slope / (b + (m - b) * slope)) ** power) / m**power
+
+
+def _z0(point: Fields, start: float) -> arb:
+    """The root of the falling function α θ − 1, between two points where its signs are proved."""
+
+    def excess(z: arb) -> arb:
+        rows = _row_moment(point, _spin_moment(point, z, 1), 2)
+        return point.alpha * _spin_moment(point, z, 2) * rows - 1
+
+    z, nudge = arb(start), arb(2) ** (-ctx.prec // 2)
+    value = excess(z)
+    slope = ((excess(z + nudge) - value) / nudge).mid()
+    for _ in _rounds():
+        if value.contains(0):
+            break
+        z = (z - value / slope).mid()
+        value = excess(z)
+    width = (4 * (abs(value) / slope).abs_upper()).mid()
+    low, high = z - width, z + width
+    return low.union(high) if excess(low) > 0 > excess(high) else UNKNOWN
+
+
+def _concavity(point: Fields, d: arb, start: float) -> Values:
+    """Condition 3.5."""
+    z0 = _z0(point, start)
+    m = _spin_moment(point, z0, 1)
+    return {"z0": z0, "m_z0": m, "lambda0": z0 - point.alpha * _row_moment(point, m, 1) - d}
+
+
+def _symmetric(size: int, entry: Callable[[int, int], arb]) -> arb_mat:
+    matrix = arb_mat(size, size)
+    for i, j in combinations_with_replacement(range(size), 2):
+        matrix[i, j] = matrix[j, i] = entry(i, j)
+    return matrix
+
+
+def _curvature(point: Fields, d: arb) -> Values:
+    """The constants of Lemmas B.7 and B.10, and the Hessians of S̄ and S⋆ at (1, 0)."""
+    q, b, psi, root = point.q, point.b, point.psi, point.b.sqrt()
+    response = _symmetric(2, lambda i, j: point.spin(lambda x, th, s: s * (x, th)[i] * (x, th)[j]))
+    moments = _symmetric(
+        3, lambda i, j: point.row(lambda u, e, slope: slope * (e, u, 1)[i] * (e, u, 1)[j])
+    )
+    # The rows are k₁, k₂ and ν, as combinations of ℰ, u and 1.
+    k = arb_mat([[1 / psi, 0, 0], [1, -1 / q, root * point.kappa / q], [1, 0, 0]]) / root
+    W = k * moments * k.transpose() * (-point.alpha / b)
+    C = arb_mat([[W[0, 0], W[0, 1] + 1 / b], [W[0, 1] + 1 / b, W[1, 1] - d / (q * b)]])
+    bar = response * C * response - response
+    w = response * arb_mat([[W[0, 2]], [W[1, 2]]]) * root
+    star = bar - w * w.transpose() * (1 / (psi + b * W[2, 2]))
+
+    values = {"C1": C[0, 0], "C2": 2 * C[0, 1], "C3": C[1, 1]}
+    values |= {"I1": response[0, 0], "I2": response[0, 1], "I3": response[1, 1]}
+    for name, H in ("bar", bar), ("star", star):
+        values |= {f"{name}_{i + 1}{j + 1}": H[i, j] for i, j in ((0, 0), (0, 1), (1, 1))}
+        values[f"{name}_det"] = H[0, 0] * H[1, 1] - H[0, 1] * H[0, 1]
+    return values
+
+
+def enclose(
+    kappa: Decimal, box: Mapping[str, Ends], z0: float, precision: int, progress: Progress
+) -> dict[str, Ends]:
+    """Decimal ends for every quantity. `box` and `z0` are guesses, which may be wrong."""
+    with ctx.workprec(precision):
+        margin = ball(kappa)
+        alphas, qs = ((ball(box[name][0]), ball(box[name][1])) for name in ("alpha", "q"))
+        progress(0, "Enclosing the threshold")
+        values = _threshold(margin, alphas, qs)
+
+        progress(0.4, "Enclosing r and λ₀")
+        point = Fields(margin, values["alpha_star"], values["q"])
+        alpha, b = point.alpha, point.b
+        d = -alpha * point.row(lambda u, e, slope: slope) / b
+        rows = alpha * point.row(lambda u, e, slope: slope * slope) / b**2
+        r = rows * point.spin(lambda x, th, sech2: sech2 * sech2)
+        values |= {"psi": point.psi, "d0": d, "r": r} | _concavity(point, d, z0)
+
+        progress(0.8, "Enclosing the Hessians")
+        values |= _curvature(point, d)
+        return {name: balls.decimal_ends(value) for name, value in values.items()}
