@@ -4,6 +4,9 @@ from .certificate import Certificate as Certificate
 from .certificate import certify as certify
 from .criteria import Conditions as Conditions
 from .criteria import conditions as conditions
+from .hessian import Spectrum as Spectrum
+from .hessian import hessian_spectrum as hessian_spectrum
+from .hessian import tap_hessian as tap_hessian
 from .iteration import AmpRun as AmpRun
 from .iteration import amp as amp
 from .landscape import Landscape as Landscape

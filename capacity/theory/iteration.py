@@ -28,7 +28,7 @@ SOLVED = 1e-8  # on |∇ℱ|/√N
 
 @dataclass(frozen=True)
 class AmpRun:
-    """The last iterate (m, n), and one row of `history` for each step.
+    """The last iterate (m = th ḣ, n), and one row of `history` for each step.
 
     `outcome` is "converged", "diverged" (q reached 1) or "step limit". Iteration (16) converges to
     a point that does not solve (15), so `solves_tap` is separate. `free_energy` is ℱ/N.
@@ -42,16 +42,25 @@ class AmpRun:
     outcome: str
     solves_tap: bool
     free_energy: float
-    m: Array
+    h_dot: Array
     n: Array
     history: pd.DataFrame
+
+    def __repr__(self) -> str:
+        end = f"{self.outcome} after {len(self.history)} steps, solves_tap={self.solves_tap}"
+        start = f"N={self.N}, rows={self.rows}, kappa={self.kappa:g}"
+        return f"AmpRun({start}, {end}, free_energy={self.free_energy:.6g})"
+
+    @property
+    def m(self) -> Array:
+        return np.tanh(self.h_dot)
 
     @property
     def converged(self) -> bool:
         return self.outcome == "converged"
 
 
-def _standardise(G: MatrixLike, kappa: Kappa) -> tuple[Array, Array, bool]:
+def standardise(G: MatrixLike, kappa: Kappa) -> tuple[Array, Array, bool]:
     """A = G/√N, each row's margin, and whether the rows had to be rescaled.
 
     TAP assumes entries of variance 1. Where the rows' lengths rule that out, each row and its
@@ -98,6 +107,11 @@ def _measure(A: Array, margins: Array, h_dot: Array, n: Array) -> dict[str, floa
     return {"q": m @ m / N, "psi": n @ n / N, "free_energy": value / N, "gradient": gradient}
 
 
+def common_point(margins: Array, N: int) -> FixedPoint:
+    """The fixed point at the matrix's density, and the rows' mean margin."""
+    return fixed_point(len(margins) / N, f"{margins.mean():.15g}")
+
+
 def _beside_theory(history: pd.DataFrame, point: FixedPoint | None, damping: float) -> pd.DataFrame:
     """Puts state evolution after each measured column. Its gradient is that of undamped steps."""
     values: list[float | list[float]] = [math.nan] * 4
@@ -130,13 +144,13 @@ def amp(
         raise InputError(f"damping must be at least 0 and below 1, not {damping}")
     if steps < 1:
         raise InputError(f"steps must be at least 1, not {steps}")
-    A, margins, rescaled = _standardise(G, kappa)
+    A, margins, rescaled = standardise(G, kappa)
     rows, N = A.shape
     if damping is None:
         damping = 0.5 if adaptive and N < LEAST_UNDAMPED_N else 0
     point = None
     with suppress(InputError) if adaptive else nullcontext():
-        point = fixed_point(rows / N, f"{margins.mean():.15g}")
+        point = common_point(margins, N)
 
     iterates = _iterates(A, margins, point.q if point else 0, None if adaptive else point, damping)
     outcome, history, state = "step limit", [], np.full(N + rows, math.inf)
@@ -159,4 +173,4 @@ def amp(
         last["gradient"] < SOLVED,
         last["free_energy"],
     )
-    return AmpRun(N, rows, margin, adaptive, rescaled, outcome, solved, value, m, n, table)
+    return AmpRun(N, rows, margin, adaptive, rescaled, outcome, solved, value, h_dot, n, table)

@@ -59,6 +59,11 @@ class Landscape:
     maxima: list[Maximum]
     ridge: pd.DataFrame
 
+    def __repr__(self) -> str:
+        top = self.maxima[0]
+        where = f"{top.functional}={top.value:.2g} at ({top.lambda1:.3f}, {top.lambda2:z.3f})"
+        return f"Landscape(kappa={self.kappa:g}, holds={self.holds}, highest {where})"
+
 
 def landscape_at(lambda1: float, lambda2: float, kappa: Kappa = 0) -> LandscapePoint:
     """S⋆ and S̄ at one point."""

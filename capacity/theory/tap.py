@@ -56,6 +56,9 @@ class Planted:
     m: Array
     n: Array
 
+    def __repr__(self) -> str:
+        return f"Planted(N={len(self.m)}, rows={len(self.n)}, q={np.mean(self.m**2):.6g})"
+
 
 def _consistent_targets(h_dot: Array, h_hat: Array, kappa: float) -> tuple[Array, ...]:
     """m, n, and the values y of Am and t of Aᵀn that (15) asks for.
