@@ -4,6 +4,7 @@ import math
 import shlex
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -18,7 +19,7 @@ LEVELS = " ▁▂▃▄▅▆▇█"
 FEW_TRIALS = 100
 
 
-def records(campaign: Campaign, histograms: bool) -> list[dict[str, object]]:
+def records(campaign: Campaign[SizeOutcome], histograms: bool) -> list[dict[str, object]]:
     return [
         {
             **vars(campaign.experiment),
@@ -101,7 +102,7 @@ def _results(sizes: list[SizeOutcome]) -> str:
     )
 
 
-def describe(campaign: Campaign) -> str:
+def describe(campaign: Campaign[SizeOutcome]) -> str:
     sizes = [size for size in campaign.sizes if size.trials]
     if not sizes:
         return "No trial was finished."
@@ -114,7 +115,7 @@ def describe(campaign: Campaign) -> str:
     )
 
 
-def next_steps(campaign: Campaign, out: Path | None) -> str:
+def next_steps(campaign: Campaign[Any], out: Path | None) -> str:
     name = shlex.quote(str(out))
     lines = [f"Trials solved: {campaign.computed:,}, in {campaign.seconds:.2f} s."]
     if stored := sum(size.stored for size in campaign.sizes):

@@ -12,7 +12,7 @@ from capacity.engines.batches import Control
 from capacity.errors import CapacityError, InputError
 from capacity.model import instances
 
-from .workers import Solved, Task, Workers, solve_task
+from .workers import Task, Timed, Workers, solve_task
 
 CONNECT_SECONDS = 5
 FAREWELL_SECONDS = 0.3
@@ -35,7 +35,7 @@ def _check_stream(worker: str, theirs: int, ours: int) -> None:
         )
 
 
-def _solve_on_worker(task: Task, campaign: str, stream_version: int) -> Solved:
+def _solve_on_worker(task: Task, campaign: str, stream_version: int) -> Timed:
     from distributed import get_worker
 
     # A worker may have joined since the campaign checked them all.
@@ -92,8 +92,8 @@ class _Cluster:
             self._recount_at = time.monotonic() + RECOUNT_SECONDS
         return self._threads
 
-    def submit(self, task: Task, control: Control) -> Future[Solved]:
-        result: Future[Solved] = Future()
+    def submit(self, task: Task, control: Control) -> Future[Timed]:
+        result: Future[Timed] = Future()
 
         def relay(remote: Any) -> None:  # noqa: ANN401
             try:

@@ -1,15 +1,31 @@
-"""What a campaign found."""
+"""What a campaign found: at each size, the trials asked for that are done, old and new."""
 
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 from capacity.model.experiment import Experiment
 from capacity.model.moments import moments
+from capacity.model.trials import Batch, Family, Measured, tally
+
+if TYPE_CHECKING:
+    from capacity.storage.results import Results
+
+
+class Outcome(Protocol):
+    """Gathers one job's results: first those `stored` before, then each new batch."""
+
+    stored: int
+
+    @property
+    def trials(self) -> int: ...
+    def recall(self, results: "Results", family: Family, wanted: range) -> None: ...
+    def add(self, batch: Any) -> None: ...  # noqa: ANN401 (whatever its job gives)
 
 
 @dataclass
 class SizeOutcome:
-    """The trials asked for at one N that are done, whether stored before or computed now."""
+    """The M_N found at one N."""
 
     N: int
     counts_from: int | None
@@ -30,13 +46,43 @@ class SizeOutcome:
         """Of the mean; NaN below two trials."""
         return moments(self.histogram).stderr
 
+    def recall(self, results: "Results", family: Family, wanted: range) -> None:
+        self.histogram = tally(results.held(family).within(wanted).M_N)
+        self.stored = self.trials
+
+    def add(self, batch: Batch) -> None:
+        self.histogram.update(tally(batch.M_N))
+
+
+@dataclass
+class MeasuredOutcome:
+    """Every result of one job of a measurement."""
+
+    batches: list[Measured] = field(default_factory=list)
+    stored: int = 0
+
+    @property
+    def trials(self) -> int:
+        return sum(len(batch.trials) for batch in self.batches)
+
+    def recall(self, results: "Results", family: Family, wanted: range) -> None:
+        for batch in results.measured[family]:
+            self.add(batch.select((wanted.start <= batch.trials) & (batch.trials < wanted.stop)))
+        self.stored = self.trials
+
+    def add(self, batch: Measured) -> None:
+        self.batches.append(batch)
+
+
+AnyOutcome = TypeVar("AnyOutcome", bound=Outcome)
+
 
 @dataclass(frozen=True)
-class Campaign:
+class Campaign(Generic[AnyOutcome]):
     experiment: Experiment
     seed: int
     trials: range  # Asked for, at each size.
-    sizes: list[SizeOutcome]
+    sizes: list[AnyOutcome]
     seconds: float
 
     @property
@@ -51,6 +97,6 @@ class Campaign:
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C during a campaign. `campaign` is what had been done, all of it written."""
 
-    def __init__(self, campaign: Campaign) -> None:
+    def __init__(self, campaign: Campaign[Any]) -> None:
         super().__init__()
         self.campaign = campaign

@@ -15,11 +15,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from capacity.engines.batches import Control, Job
+from capacity.engines.batches import Control
+from capacity.model.trials import Integers, Trials
 from capacity.progress import Progress
-from capacity.storage.records import Integers
 
-from .workers import Solved, Task, Workers
+from .workers import Job, Task, Timed, Workers
 
 Work = Sequence[tuple[Job, range | Integers]]
 
@@ -49,15 +49,15 @@ class _Pace:
 class _Started(NamedTuple):
     task: Task
     control: Control
-    future: Future[Solved]
+    future: Future[Timed]
 
 
 class _Schedule:
-    def __init__(self, work: Work, workers: Workers, as_text: bool) -> None:
-        self.workers, self.as_text = workers, as_text
+    def __init__(self, work: Work, workers: Workers) -> None:
+        self.workers = workers
         self.waiting = deque((job, trials) for job, trials in work if len(trials))
         self.started: deque[_Started] = deque()
-        self.running: dict[Future[Solved], Task] = {}
+        self.running: dict[Future[Timed], Task] = {}
         self.paces: dict[Job, _Pace] = defaultdict(_Pace)
         self.totals: dict[Job, int] = defaultdict(int)
         for job, trials in self.waiting:
@@ -86,7 +86,7 @@ class _Schedule:
                     return
                 share = idle if self.unstarted <= idle else 1
             size = self.paces[job].batch_size(len(trials), threads, self.workers.batch_seconds)
-            self._start(Task(job, trials[:size], share, self.as_text))
+            self._start(Task(job, trials[:size], share))
             self.waiting.popleft()
             if len(trials) > size:
                 self.waiting.appendleft((job, trials[size:]))
@@ -98,19 +98,19 @@ class _Schedule:
         self.running[future] = task
         self.unstarted -= len(task.trials)
 
-    def collect(self) -> Iterator[Solved]:
+    def collect(self) -> Iterator[Trials]:
         for future in wait(self.running, TICK_SECONDS, FIRST_COMPLETED).done:
             task = self.running.pop(future)
-            self.paces[task.job].seconds += future.result().seconds * task.threads
+            self.paces[task.job].seconds += future.result()[1] * task.threads
             self.paces[task.job].trials += len(task.trials)
         while self.started and self.started[0].future not in self.running:
-            yield self.started.popleft().future.result()
+            yield self.started.popleft().future.result()[0]
 
     def status(self) -> tuple[float, str]:
         done = {job: float(self.paces[job].trials) for job in self.totals}
         oldest, control, _ = self.started[0]
         job = oldest.job
-        text = f"N = {job.N}: {self.paces[job].trials:,} of {self.totals[job]:,} trials"
+        text = f"{job.family.size}: {self.paces[job].trials:,} of {self.totals[job]:,} trials"
         if not self.workers.threads():
             text += ", waiting for workers"
         elif self._is_slow(job) and control.best:
@@ -151,14 +151,13 @@ def _interrupts_deferred() -> Iterator[list[int]]:
 def solve_in_order(
     work: Work,
     workers: Workers,
-    receive: Callable[[Solved], None],
+    receive: Callable[[Trials], None],
     *,
-    as_text: bool = False,
     deadline: float = math.inf,
     progress: Progress | None = None,
 ) -> None:
     """Passes each batch to `receive`, until all are done or `time.monotonic()` is `deadline`."""
-    schedule = _Schedule(work, workers, as_text)
+    schedule = _Schedule(work, workers)
     next_report = 0.0
     with _interrupts_deferred() as interrupts:
         try:
@@ -169,8 +168,8 @@ def solve_in_order(
                 if progress and now >= next_report:
                     progress(*schedule.status())
                     next_report = now + TICK_SECONDS
-                for solved in schedule.collect():
-                    receive(solved)
+                for batch in schedule.collect():
+                    receive(batch)
         finally:
             for started in schedule.started:
                 started.control.stop()

@@ -1,7 +1,7 @@
 """Where batches of trials are solved. This machine's threads are the default."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,8 +9,20 @@ from typing import Protocol
 
 import numpy as np
 
-from capacity.engines.batches import Control, Job, solve_batch
-from capacity.storage.records import Block, Integers, Series
+from capacity.engines.batches import Control
+from capacity.model.trials import Family, Integers, Trials
+
+Timed = tuple[Trials, float]  # With the seconds that they took.
+
+
+class Job(Hashable, Protocol):
+    """What is asked of every trial of a family. It must pickle, to travel to a cluster."""
+
+    @property
+    def family(self) -> Family: ...
+    @property
+    def rough_seconds(self) -> float: ...
+    def solve(self, trials: Integers, threads: int, control: Control) -> Trials: ...
 
 
 @dataclass(frozen=True)
@@ -20,30 +32,13 @@ class Task:
     job: Job
     trials: range | Integers
     threads: int
-    as_text: bool
 
 
-@dataclass(frozen=True)
-class Solved:
-    block: Block
-    text: bytes
-    seconds: float
-
-
-def series_of(job: Job) -> Series:
-    return Series(job.experiment, job.seed, job.N)
-
-
-def solve_task(task: Task, control: Control) -> Solved:
-    start = time.perf_counter()
-    trials = task.trials
+def solve_task(task: Task, control: Control) -> Timed:
+    start, trials = time.perf_counter(), task.trials
     if isinstance(trials, range):
         trials = np.arange(trials.start, trials.stop)
-    batch = solve_batch(task.job, trials, task.threads, control)
-    block = Block(
-        series_of(task.job), task.job.counts_from, trials, batch.M_N, batch.witnesses, batch.counts
-    )
-    return Solved(block, block.text() if task.as_text else b"", time.perf_counter() - start)
+    return task.job.solve(trials, task.threads, control), time.perf_counter() - start
 
 
 class Workers(Protocol):
@@ -51,7 +46,7 @@ class Workers(Protocol):
     can_share_a_trial: bool
 
     def threads(self) -> int: ...
-    def submit(self, task: Task, control: Control) -> Future[Solved]: ...
+    def submit(self, task: Task, control: Control) -> Future[Timed]: ...
 
 
 class _Threads:
@@ -65,7 +60,7 @@ class _Threads:
     def threads(self) -> int:
         return self._count
 
-    def submit(self, task: Task, control: Control) -> Future[Solved]:
+    def submit(self, task: Task, control: Control) -> Future[Timed]:
         return self.pool.submit(solve_task, task, control)
 
 

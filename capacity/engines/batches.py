@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from capacity._enumerate import Enumerator
 from capacity.engines.core._engine import Control as Control
@@ -32,6 +31,8 @@ from capacity.engines.search._search import Search
 from capacity.errors import InputError
 from capacity.model.experiment import Experiment
 from capacity.model.instances import check_identity, instance
+from capacity.model.trials import Batch as Batch
+from capacity.model.trials import Family, Integers
 
 
 @dataclass(frozen=True)
@@ -59,16 +60,12 @@ class Job:
         """For one trial on one core."""
         return 2e-6 + min(attempt.expected for attempt in self.attempts)
 
+    @property
+    def family(self) -> Family:
+        return Family(self.experiment, self.seed, self.N)
 
-@dataclass(frozen=True, eq=False)
-class Batch:
-    """`counts` holds each trial's Z(counts_from) … Z(M_N) in turn."""
-
-    job: Job
-    trials: NDArray[np.int64]
-    M_N: NDArray[np.int64]
-    witnesses: NDArray[np.int8]
-    counts: NDArray[np.int64]
+    def solve(self, trials: Integers, threads: int, control: Control) -> Batch:
+        return solve_batch(self, trials, threads, control)
 
 
 def plan_job(experiment: Experiment, seed: int, N: int, counts: Counts) -> Job:
@@ -107,16 +104,16 @@ def _ceiling(job: Job, trial: int) -> int:
     return tie_ceiling(G, job.experiment.kappa, job.experiment.model)
 
 
-def _in_one_call(job: Job, numbers: NDArray[np.int64], threads: int, control: Control) -> Batch:
+def _in_one_call(job: Job, numbers: Integers, threads: int, control: Control) -> Batch:
     kind = Search if job.attempts[0].engine == "search" else Enumerator
     engine = kind(stream_rows(job, 0), resolve_kernel(), control)
     if kind is Search:  # ties can defeat it; then each trial goes through its whole plan
         engine.allowance = 1e9 * (BRIEF_SECONDS + 20 * len(numbers) * job.rough_seconds)
     first = -1 if job.counts_from is None else job.counts_from
-    return Batch(job, numbers, *solve_trials(engine, numbers, first))
+    return Batch(job.family, numbers, job.counts_from, *solve_trials(engine, numbers, first))
 
 
-def _one_by_one(job: Job, numbers: NDArray[np.int64], threads: int, control: Control) -> Batch:
+def _one_by_one(job: Job, numbers: Integers, threads: int, control: Control) -> Batch:
     M_N = np.empty(len(numbers), dtype=np.int64)
     witnesses = np.empty((len(numbers), job.N), dtype=np.int8)
     counts: list[int] = []
@@ -125,12 +122,14 @@ def _one_by_one(job: Job, numbers: NDArray[np.int64], threads: int, control: Con
         team = Problem(rows, ceiling, threads, control=control).solve(job.counts_from)
         M_N[index], witnesses[index] = team.best, team.witness
         counts += [] if job.counts_from is None else team.counts[job.counts_from :]
-    return Batch(job, numbers, M_N, witnesses, np.array(counts, dtype=np.int64))
+    return Batch(
+        job.family, numbers, job.counts_from, M_N, witnesses, np.array(counts, dtype=np.int64)
+    )
 
 
 def solve_batch(
     job: Job,
-    trials: Sequence[int] | NDArray[np.int64],
+    trials: Sequence[int] | Integers,
     threads: int = 1,
     control: Control | None = None,
 ) -> Batch:

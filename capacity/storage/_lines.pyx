@@ -1,14 +1,17 @@
-"""Writes and reads the lines of a trial file, at a small fraction of the cost of solving them."""
+"""Writes and reads the lines of a trial file, at a small fraction of the cost of solving them.
+
+Plain `char` is signed on some processors and unsigned on others, so it is never a buffer's type.
+"""
 
 import numpy as np
 
 from libc.math cimport fabs
-from libc.stdint cimport int8_t, int64_t, uint64_t
+from libc.stdint cimport int8_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memchr, memcmp, memcpy, strlen
 
 cdef enum:
     MAX_DIGITS = 19
-    SERIES_FIELDS = 6
+    CELLS_BEFORE_N = 5
     MAX_ROWS = 2_000_000_000
 
 cdef int64_t TRIAL_LIMIT = 1_000_000_000_000_000
@@ -31,90 +34,92 @@ cdef inline char* put_number(char* out, uint64_t value) noexcept nogil:
     return out + length
 
 
-def format_lines(
-    bytes prefix,
-    const int64_t[:] trials,
-    results,
-    const int8_t[:, :] witnesses,
-    bytes counts_from,
-    const int64_t[:] counts_per_trial,
-    const int64_t[:] counts,
-):
+def format_lines(bytes start, batch, results, bytes counts_from):
     """One line a trial. `results` (zero-ended bytes) and `counts_from` bring their own commas."""
-    cdef const char* start = prefix
+    cdef const int64_t[:] trials = batch.trials, lengths = batch.counts_per_trial
+    cdef const int64_t[:] counts = batch.counts
+    cdef const int8_t[:, :] witnesses = batch.witnesses
+    cdef const char* first = start
     cdef const char* middle = counts_from
-    cdef Py_ssize_t start_length = len(prefix), middle_length = len(counts_from)
+    cdef Py_ssize_t first_length = len(start), middle_length = len(counts_from)
     cdef Py_ssize_t width = results.itemsize, N = witnesses.shape[1], row, i, taken = 0
-    cdef const char[:, ::1] result = results.view(np.int8).reshape(-1, width)
-    if np.sum(counts_per_trial) != len(counts):
+    cdef const uint8_t[:, ::1] result = results.view(np.uint8).reshape(-1, width)
+    if np.sum(lengths) != len(counts):
         raise ValueError("the counts do not match their trials")
-    cdef Py_ssize_t longest = start_length + MAX_DIGITS + 1 + width + N + middle_length + 1
-    cdef char[::1] text = np.empty(
-        len(trials) * longest + len(counts) * (MAX_DIGITS + 2) + 1, np.int8
+    cdef Py_ssize_t longest = first_length + MAX_DIGITS + 1 + width + N + middle_length + 1
+    cdef uint8_t[::1] buffer = np.empty(
+        len(trials) * longest + len(counts) * (MAX_DIGITS + 2) + 1, np.uint8
     )
-    cdef char* out = &text[0]
+    cdef char* text = <char*>&buffer[0]
+    cdef char* out = text
     with nogil:
         for row in range(trials.shape[0]):
-            out = put_text(out, start, start_length)
+            out = put_text(out, first, first_length)
             out = put_number(out, trials[row])
-            out = put_text(out, &result[row, 0], strlen(&result[row, 0]))
+            out = put_text(out, <char*>&result[row, 0], strlen(<char*>&result[row, 0]))
             for i in range(N):
                 out[i] = c"d" + (c"u" - c"d") * (witnesses[row, i] > 0)
             out = put_text(out + N, middle, middle_length)
-            for i in range(counts_per_trial[row]):
+            for i in range(lengths[row]):
                 if i:
                     out = put_text(out, " ", 1)
                 out = put_number(out, counts[taken])
                 taken += 1
             out = put_text(out, "\n", 1)
-    return (&text[0])[:out - &text[0]]
+    return text[:out - text]
 
 
 cdef class Parser:
-    """Reads lines in the exact layout until the text ends, or one of them has a `problem`.
-
-    `series_of(prefix)` gives the number and the N of the series that a line's start names.
-    """
+    """Takes only sound lines in the exact layout. The table reader judges all others."""
 
     cdef const char* cursor
-    cdef const char* prefix
-    cdef Py_ssize_t prefix_length, N, spins_read, counts_read
-    cdef int64_t series
-    cdef bint has_witnesses
-    cdef object series_of
-    cdef int8_t[::1] spin_buffer
-    cdef int64_t[::1] count_buffer
-    # `rows` has the columns series, counts_from (−1 for none), trial, M_N and line.
-    cdef readonly object rows, spins, counts, problem
-    cdef readonly Py_ssize_t bytes_read, lines_read
+    cdef const char* end
+    cdef Py_ssize_t lines_read, spins_read, counts_read
+    cdef int64_t N, counts_from
+    cdef int8_t[::1] spins
+    cdef int64_t[::1] counts
 
-    def __init__(self, bytes text, bytes header, series_of, bint has_witnesses):
-        if text and not text.endswith(b"\n"):
-            raise ValueError("the text must end with a whole line")
-        cdef const char* start = text
-        cdef const char* end = start + len(text)
-        cdef Py_ssize_t found = 0
-        cdef int64_t[:, ::1] rows = np.empty((text.count(b"\n"), 5), np.int64)
-        self.spin_buffer = np.empty(len(text), np.int8)
-        self.count_buffer = np.empty(len(text) // 2, np.int64)
-        self.cursor, self.series_of, self.has_witnesses = start, series_of, has_witnesses
-        while self.cursor < end:
+    def read(self, bytes text, bytes header):
+        """None if any line is odd. Otherwise, for each start of a line and counts_from (−1 for
+        none), the runs of such lines: their columns (trial, M_N, line), spins and counts.
+        """
+        if not text.endswith(b"\n"):
+            return None
+        self.cursor, self.end = text, <const char*>text + len(text)
+        table = np.empty((text.count(b"\n"), 3), np.int64)
+        self.spins = spins = np.empty(len(text), np.int8)
+        self.counts = counts = np.empty(len(text) // 2, np.int64)
+        cdef int64_t[:, ::1] rows = table
+        cdef Py_ssize_t found = 0, spins_before, counts_before
+        cdef int64_t counts_from = -1
+        cdef bytes start = None
+        cdef bint same
+        keys, edges = [], []
+        while self.cursor < self.end:
             # Files that were joined end to end repeat the header.
-            if not (self.skip("\n", 1, end) or self.skip(header, len(header), end)):
-                self.problem = self.read_series(end) or self.read_trial(&rows[found, 0])
-                if self.problem:
-                    break
-                rows[found, 4] = self.lines_read
+            if not (self.take(c"\n") or self.skip(header)):
+                same = start is not None and self.skip(start)
+                if not same:
+                    start = self.read_start()
+                spins_before, counts_before = self.spins_read, self.counts_read
+                if start is None or not self.read_trial(&rows[found, 0]):
+                    return None
+                if not same or self.counts_from != counts_from:
+                    counts_from = self.counts_from
+                    keys.append((start, counts_from))
+                    edges.append((found, spins_before, counts_before))
                 found += 1
             self.lines_read += 1
-            self.bytes_read = self.cursor - start
-        self.series_of = None  # It may refer back to this parser, whose buffers are large.
-        self.rows = np.asarray(rows)[:found]
-        self.spins = np.asarray(self.spin_buffer)[:self.spins_read]
-        self.counts = np.asarray(self.count_buffer)[:self.counts_read]
+        edges.append((found, self.spins_read, self.counts_read))
+        runs = {}
+        for key, low, high in zip(keys, edges, edges[1:]):
+            run = table[low[0]:high[0]], spins[low[1]:high[1]], counts[low[2]:high[2]]
+            runs.setdefault(key, []).append(run)
+        return runs
 
-    cdef inline bint skip(self, const char* text, Py_ssize_t length, const char* end) noexcept:
-        if end - self.cursor < length or memcmp(self.cursor, text, length):
+    cdef inline bint skip(self, bytes text) noexcept:
+        cdef Py_ssize_t length = len(text)
+        if self.end - self.cursor < length or memcmp(self.cursor, <const char*>text, length):
             return False
         self.cursor += length
         return True
@@ -137,76 +142,65 @@ cdef class Parser:
         self.cursor = digit
         return value
 
-    cdef str read_series(self, const char* end):
-        if self.prefix_length and self.skip(self.prefix, self.prefix_length, end):
-            return None
-        cdef const char* line_end = <const char*>memchr(self.cursor, c"\n", end - self.cursor)
-        self.prefix = self.cursor
-        for _ in range(SERIES_FIELDS):
+    cdef bytes read_start(self):
+        """The cells up to N."""
+        cdef const char* start = self.cursor
+        cdef const char* line_end = <const char*>memchr(start, c"\n", self.end - start)
+        for _ in range(CELLS_BEFORE_N):
             self.cursor = <const char*>memchr(self.cursor, c",", line_end - self.cursor)
             if self.cursor == NULL:
-                return "columns are missing"
+                return None
             self.cursor += 1
-        self.prefix_length = self.cursor - self.prefix
-        try:
-            self.series, self.N = self.series_of(self.prefix[:self.prefix_length])
-        except (ValueError, OverflowError) as error:
-            return str(error)
+        self.N = self.number()
+        return start[:self.cursor - start] if self.N > 0 and self.take(c",") else None
 
-    cdef str read_trial(self, int64_t* row):
+    cdef bint read_trial(self, int64_t* row) noexcept:
         cdef int64_t trial = self.number()
         if not (0 <= trial < TRIAL_LIMIT and self.take(c",")):
-            return "trial must be a whole number from 0 to below 10^15"
+            return False
         cdef int64_t M_N = self.number()
         if not (0 <= M_N <= MAX_ROWS and self.take(c",")):
-            return "M_N must be a whole number from 0 to 2×10^9"
-        if not self.read_capacity(<double>M_N / self.N):
-            return f"the capacity is not M_N/N = {M_N}/{self.N}"
-        cdef Py_ssize_t spins = self.N if self.has_witnesses else 0
-        if not self.read_witness(spins):
-            return f"the witness must be {self.N} letters, each u or d"
-        cdef int64_t counts_from = self.number()
-        if counts_from > MAX_ROWS or not self.take(c","):
-            return "counts_from must be empty, or a whole number from 0 to 2×10^9"
-        cdef int64_t counts = max(0, M_N - counts_from + 1) if counts_from >= 0 else 0
-        if not self.read_counts(counts, counts_from == 0):
-            return f"expected {counts} counts, positive and never rising from Z(0) = 2^N"
-        self.spins_read += spins
-        self.counts_read += counts
-        row[0], row[1], row[2], row[3] = self.series, counts_from, trial, M_N
+            return False
+        if not (self.read_capacity(<double>M_N / self.N) and self.read_witness()):
+            return False
+        row[0], row[1], row[2] = trial, M_N, self.lines_read
+        self.counts_from = self.number()
+        if self.counts_from > MAX_ROWS or not self.take(c","):
+            return False
+        return self.read_counts(0 if self.counts_from < 0 else max(0, M_N - self.counts_from + 1))
 
     cdef bint read_capacity(self, double expected) noexcept:
-        """It may be left out, or rounded as a spreadsheet would."""
-        if self.take(c","):
-            return True
         cdef double value = self.number(), unit = 1
-        if self.take(c"."):
-            while c"0" <= self.cursor[0] <= c"9":
-                unit *= 0.1
-                value += unit * (self.cursor[0] - c"0")
-                self.cursor += 1
-        return fabs(value - expected) < unit / 2 + 1e-6 * expected and self.take(c",")
+        if not self.take(c"."):
+            return False
+        while c"0" <= self.cursor[0] <= c"9":
+            unit *= 0.1
+            value += unit * (self.cursor[0] - c"0")
+            self.cursor += 1
+        return fabs(value - expected) <= 1e-9 * expected and self.take(c",")
 
-    cdef bint read_witness(self, Py_ssize_t spins) noexcept:
+    cdef bint read_witness(self) noexcept:
         cdef Py_ssize_t i
         cdef int8_t spin
-        for i in range(spins):
+        for i in range(self.N):
             spin = (self.cursor[i] == c"u") - (self.cursor[i] == c"d")
             if not spin:
                 return False
-            self.spin_buffer[self.spins_read + i] = spin
-        self.cursor += spins
+            self.spins[self.spins_read + i] = spin
+        self.cursor += self.N
+        self.spins_read += self.N
         return self.take(c",")
 
-    cdef bint read_counts(self, int64_t counts, bint from_zero) noexcept:
+    cdef bint read_counts(self, int64_t length) noexcept:
         cdef int64_t i, Z, previous = <int64_t>1 << min(self.N, 62)
-        for i in range(counts):
+        for i in range(length):
             if i and not self.take(c" "):
                 return False
             Z = self.number()
-            if not 1 <= Z <= previous or (from_zero and i == 0 and Z != previous):
+            if not 1 <= Z <= previous or (i == self.counts_from == 0 and Z != previous):
                 return False
-            self.count_buffer[self.counts_read + i] = previous = Z
+            self.counts[self.counts_read + i] = previous = Z
+        self.counts_read += length
         return self.take(c"\n")
 
 

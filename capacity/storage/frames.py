@@ -3,51 +3,68 @@
 `paths` is a file, a DataFrame or a list of them. κ comes back as text, so that it stays exact.
 """
 
-import io
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from capacity.errors import InputError
 from capacity.model.experiment import Experiment
+from capacity.model.trials import Batch, Measured, Trials, experiment_columns, tally
 
-from .records import TRIAL_HEADER, experiment_columns, tally
+from .layouts import TRIALS, Layout
 from .results import UNCOUNTED, load_results
 from .sources import Paths
 
 log = logging.getLogger(__name__)
 
 
-def trial_frame(lines: Iterable[bytes]) -> pd.DataFrame:
-    """Lines of a trial file as a DataFrame that `to_csv(index=False)` turns back into them."""
-    table = pd.read_csv(
-        io.BytesIO(b"".join([TRIAL_HEADER, *lines])),
-        dtype={"kappa": "str", "counts_from": "Int64", "counts": "str"},
-    )
-    # Some versions of pandas read a float's last digit wrongly.
-    return table.assign(capacity=table["M_N"] / table["N"])
+def _batch_frame(batch: Batch) -> pd.DataFrame:
+    letters = np.where(batch.witnesses > 0, ord("u"), ord("d")).astype(np.uint32)
+    counts = map(str, batch.counts.tolist())
+    cells = [" ".join(islice(counts, length)) or np.nan for length in batch.counts_per_trial]
+    results = {
+        "trial": batch.trials,
+        "M_N": batch.M_N,
+        "capacity": batch.M_N / batch.family.N,
+        "witness": letters.view(f"U{batch.family.N}")[:, 0],
+        "counts_from": pd.array([batch.counts_from], "Int64").repeat(len(cells)),
+        "counts": pd.Series(cells, dtype="str"),
+    }
+    return pd.DataFrame(TRIALS.start(batch.family) | results)
+
+
+def trial_frame(batches: Iterable[Trials], layout: Layout = TRIALS) -> pd.DataFrame:
+    """One row a trial, in the layout's columns. A measurement's lists are tuples."""
+    if layout is not TRIALS:
+        measured = cast(Iterable[Measured], batches)
+        rows = [layout.start(batch.family) | row for batch in measured for row in batch.rows()]
+        return pd.DataFrame(rows, columns=layout.columns)
+    frames = [_batch_frame(cast(Batch, batch)) for batch in batches]
+    return pd.concat(frames or [pd.DataFrame(columns=layout.columns)], ignore_index=True)
 
 
 def read_trials(paths: Paths) -> pd.DataFrame:
-    """One row a trial, in the trial file's columns."""
-    ledger = load_results(paths)
-    ledger.require_single_trials("to list trials")
-    return trial_frame(block.text() for block in ledger.distinct_blocks())
+    """One row a trial, in the columns of the trial file or measurement file."""
+    results = load_results(paths)
+    results.require_single_trials("to list trials")
+    return trial_frame(results.distinct_batches(), results.layout)
 
 
 def read_histogram(paths: Paths) -> pd.DataFrame:
     """The columns model, disorder, kappa, N, M_N and trials, sorted, with seeds pooled."""
-    ledger = load_results(paths)
-    ledger.require_results()
+    results = load_results(paths)
+    results.require_M_N()
     pooled: dict[tuple[Experiment, int], Counter[int]] = defaultdict(Counter)
-    for series in ledger.series():
-        single, histograms = ledger.disjoint(series)
+    for family in results.families():
+        single, histograms = results.disjoint(family)
         for part in (tally(single.M_N), *(histogram.tally for histogram in histograms)):
-            pooled[series.experiment, series.N].update(part)
-    for sample in ledger.samples:
+            pooled[family.experiment, family.N].update(part)
+    for sample in results.samples:
         pooled[sample.experiment, sample.N].update(sample.tally)
     return pd.DataFrame(
         {**experiment_columns(experiment), "N": N, "M_N": M_N, "trials": trials}
@@ -61,19 +78,19 @@ def describe_runs(paths: Paths) -> pd.DataFrame:
 
     A row is a range of trials without a gap. Users' own tables have no seed or first_trial.
     """
-    ledger = load_results(paths)
-    ledger.require_results()
+    results = load_results(paths)
+    results.require_M_N()
     rows: list[dict[str, object]] = []
-    for series in ledger.series():
-        single, histograms = ledger.disjoint(series)
+    for family in results.families():
+        single, histograms = results.disjoint(family)
         runs = [(trials, int(run.counts_from[0])) for trials, run in single.runs(by_counts=True)]
         runs += [(histogram.trials, UNCOUNTED) for histogram in histograms]
         for trials, M in sorted(runs, key=lambda run: run[0].start):
             extent = {"first_trial": trials.start, "trials": len(trials)}
             rows.append(
-                {**series.columns(), **extent, "counts_from": None if M == UNCOUNTED else M}
+                {**family.columns(), **extent, "counts_from": None if M == UNCOUNTED else M}
             )
-    for sample in ledger.samples:
+    for sample in results.samples:
         size = {"N": sample.N, "trials": sample.tally.total()}
         rows.append({**experiment_columns(sample.experiment), **size})
     columns = ["model", "disorder", "kappa", "seed", "N", "first_trial", "trials", "counts_from"]
@@ -88,20 +105,20 @@ def iter_counted(paths: Paths) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
     `read_counts`, and has no rows for a trial whose M_N is below counts_from.
     """
     counted = uncounted = 0
-    ledger = load_results(paths)
-    ledger.require_results()
-    for block in ledger.distinct_blocks():
-        if block.counts_from is None:
-            uncounted += len(block.trials)
+    results = load_results(paths)
+    results.require_M_N()
+    for batch in cast(Iterator[Batch], results.distinct_batches()):
+        if batch.counts_from is None:
+            uncounted += len(batch.trials)
             continue
-        counted += len(block.trials)
-        series, lengths = block.series.columns(), block.counts_per_trial
-        M = np.arange(len(block.counts)) - (lengths.cumsum() - block.M_N - 1).repeat(lengths)
-        trials = {"trial": block.trials, "M_N": block.M_N, "counts_from": block.counts_from}
-        counts = {"trial": block.trials.repeat(lengths), "M": M, "Z": block.counts}
-        yield pd.DataFrame({**series, **trials}), pd.DataFrame({**series, **counts})
+        counted += len(batch.trials)
+        family, lengths = batch.family.columns(), batch.counts_per_trial
+        M = np.arange(len(batch.counts)) - (lengths.cumsum() - batch.M_N - 1).repeat(lengths)
+        trials = {"trial": batch.trials, "M_N": batch.M_N, "counts_from": batch.counts_from}
+        counts = {"trial": batch.trials.repeat(lengths), "M": M, "Z": batch.counts}
+        yield pd.DataFrame({**family, **trials}), pd.DataFrame({**family, **counts})
     if not counted:
-        names = ", ".join(source.name for source in ledger.sources)
+        names = ", ".join(source.name for source in results.sources)
         raise InputError(f"no counts in {names}; run `capacity enumerate` with --counts all")
     if uncounted:
         log.warning("%s trials have no counts, and are left out of the counts", f"{uncounted:,}")

@@ -2,20 +2,22 @@
 
 import gzip
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import BinaryIO, cast
 
 from capacity.errors import InputError
 from capacity.files.tables import open_bytes
-from capacity.files.writing import written_whole
+from capacity.files.writing import check_writable, written_whole
+from capacity.model.trials import Trials, tally
 
-from .records import HISTOGRAM_HEADER, TRIAL_HEADER, Histogram, tally
+from .layouts import HISTOGRAMS, Layout
+from .records import Histogram
 from .results import Results
-from .sources import Paths, Source, open_sources
+from .sources import FileSource, Paths, open_sources
 from .store import locked
 
 
@@ -27,19 +29,15 @@ class Merged:
 
 
 @contextmanager
-def _output(path: Path, sources: list[Source], header: bytes) -> Iterator[BinaryIO]:
-    in_place = path.exists() and any(path.samefile(source.path) for source in sources)
+def _output(path: Path, layout: Layout, in_place: bool) -> Iterator[BinaryIO]:
     with ExitStack() as stack:
         if in_place:
-            stack.enter_context(locked(path))
             with open_bytes(path) as stream:
-                if stream.read(len(header)) != header:
+                if stream.read(len(layout.header)) != layout.header:
                     raise InputError(
                         f"{path} has another layout than the merged file, so replacing it could "
                         "lose data; choose a new name"
                     )
-        elif path.is_file():
-            raise InputError(f"{path} already exists; to add to it, name it as an input too")
         draft = stack.enter_context(written_whole(path, replace=in_place))
         if in_place:
             shutil.copymode(path, draft)
@@ -50,43 +48,33 @@ def _output(path: Path, sources: list[Source], header: bytes) -> Iterator[Binary
         yield file
 
 
-def _joined_histograms(ledger: Results) -> list[Histogram]:
-    joined: list[Histogram] = []
-    for series in ledger.series():
-        single, parts = ledger.disjoint(series)
-        parts += [Histogram(series, trials, tally(run.M_N)) for trials, run in single.runs()]
-        for part in sorted(parts, key=lambda part: part.trials.start):
-            if joined and (joined[-1].series, joined[-1].trials.stop) == (
-                series,
-                part.trials.start,
-            ):
-                last = joined.pop()
-                trials = range(last.trials.start, part.trials.stop)
-                part = replace(part, trials=trials, tally=last.tally + part.tally)
-            joined.append(part)
-    return joined
+def _histograms(results: Results) -> Iterator[Histogram]:
+    """One for each range without a gap."""
+    for family in results.families():
+        single, parts = results.disjoint(family)
+        parts += [Histogram(family, trials, tally(run.M_N)) for trials, run in single.runs()]
+        joined, *rest = sorted(parts, key=lambda part: part.trials.start)
+        for part in rest:
+            if joined.trials.stop == part.trials.start:
+                trials = range(joined.trials.start, part.trials.stop)
+                joined = Histogram(family, trials, joined.tally + part.tally)
+            else:
+                yield joined
+                joined = part
+        yield joined
 
 
-def _write_histograms(ledger: Results, file: BinaryIO) -> int:
-    ledger.require_results()
-    if ledger.samples:
+def _distinct(results: Results, histogram: bool) -> tuple[Layout, Iterable[Trials | Histogram]]:
+    if not histogram:
+        results.require_single_trials("to merge without --histogram")
+        return results.layout, results.distinct_batches()
+    results.require_M_N()
+    if results.samples:
         raise InputError(
-            f"{ledger.samples[0].source} does not say which trials it holds, so it cannot be "
+            f"{results.samples[0].source} does not say which trials it holds, so it cannot be "
             "merged; the analysis commands read it as it is"
         )
-    histograms = _joined_histograms(ledger)
-    file.writelines([HISTOGRAM_HEADER, *(histogram.text() for histogram in histograms)])
-    return sum(len(histogram.trials) for histogram in histograms)
-
-
-def _write_trials(ledger: Results, file: BinaryIO) -> int:
-    ledger.require_single_trials("to merge without --histogram")
-    file.write(TRIAL_HEADER)
-    trials = 0
-    for block in ledger.distinct_blocks():
-        file.write(block.text())
-        trials += len(block.trials)
-    return trials
+    return HISTOGRAMS, list(_histograms(results))
 
 
 def merge(paths: Paths, out: str | PathLike[str] | BinaryIO, histogram: bool = False) -> Merged:
@@ -95,12 +83,24 @@ def merge(paths: Paths, out: str | PathLike[str] | BinaryIO, histogram: bool = F
     `out` is a new file, one of the inputs or a binary stream. A file appears whole or not at all,
     and is compressed if its name ends in .gz.
     """
-    sources = open_sources(paths)
+    sources = paths.sources if isinstance(paths, Results) else open_sources(paths)
     with ExitStack() as stack:
-        if isinstance(out, str | PathLike):
-            header = HISTOGRAM_HEADER if histogram else TRIAL_HEADER
-            out = stack.enter_context(_output(Path(out), sources, header))
-        ledger = Results(sources)
-        trials = (_write_histograms if histogram else _write_trials)(ledger, out)
-    given = ledger.rows + sum(len(part.trials) for part in ledger.histograms)
+        path = Path(out) if isinstance(out, str | PathLike) else None
+        files = (source.path for source in sources if isinstance(source, FileSource))
+        in_place = path is not None and path.exists() and any(map(path.samefile, files))
+        if path and in_place:
+            stack.enter_context(locked(path))
+        elif path and path.is_file():
+            raise InputError(f"{path} already exists; to add to it, name it as an input too")
+        elif path:
+            check_writable(path, replace=False)
+        results = Results(sources)
+        layout, records = _distinct(results, histogram)
+        file = stack.enter_context(_output(path, layout, in_place)) if path else cast(BinaryIO, out)
+        file.write(layout.header)
+        trials = 0
+        for record in records:
+            file.write(layout.text(record))
+            trials += len(record.trials)
+    given = results.rows + sum(len(part.trials) for part in results.histograms)
     return Merged(len(sources), trials, given - trials)

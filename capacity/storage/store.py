@@ -1,4 +1,4 @@
-"""A trial file that one run at a time appends to, and that any kill leaves fit to resume."""
+"""A file of results that one run at a time appends to, and that any kill leaves fit to resume."""
 
 import io
 import logging
@@ -11,10 +11,11 @@ from pathlib import Path
 from filelock import lock_descriptor
 
 from capacity.errors import CapacityError, InputError
+from capacity.model.trials import Trials
 
-from .records import TRIAL_HEADER
+from .layouts import Layout
 from .results import Results
-from .sources import Source
+from .sources import FileSource
 
 SYNC_SECONDS = 2.0
 
@@ -43,20 +44,21 @@ def locked(path: Path) -> Iterator[io.FileIO]:
 
 
 class Store:
-    """`ledger` is what the file held when it was opened. Nothing changes before `begin`."""
+    """`results` is what the file held when it was opened. Nothing changes before `begin`."""
 
-    def __init__(self, path: Path, file: io.FileIO) -> None:
-        self._path, self._file = path, file
+    def __init__(self, path: Path, file: io.FileIO, layout: Layout) -> None:
+        self._path, self._file, self._layout = path, file, layout
         self._sync_at = time.monotonic() + SYNC_SECONDS
         file.seek(0)
-        start = file.read(len(TRIAL_HEADER))
-        if not TRIAL_HEADER.startswith(start):
+        start = file.read(len(layout.header))
+        if not layout.header.startswith(start):
             raise InputError(
-                f"{path} is not a trial file as we write them, and was left untouched; choose "
-                f"another name, or restore a re-saved one by `capacity merge {path} --out NEW`"
+                f"{path} is not a {layout.name} file as we write them, and was left untouched; "
+                f"choose another name, or restore a re-saved one by `capacity merge {path} --out "
+                "NEW`"
             )
-        source = Source(path, str(path))
-        self.ledger = Results([source] if start == TRIAL_HEADER else [])
+        source = FileSource(path, str(path))
+        self.results = Results([source] if start == layout.header else [])
         self._size = source.whole_bytes or 0
 
     def begin(self) -> None:
@@ -64,9 +66,12 @@ class Store:
         if self._file.seek(0, os.SEEK_END) != self._size:
             self._file.truncate(self._size)
         if not self._size:
-            self.write(TRIAL_HEADER)
+            self._write(self._layout.header)
 
-    def write(self, text: bytes) -> None:
+    def append(self, batch: Trials) -> None:
+        self._write(self._layout.text(batch))
+
+    def _write(self, text: bytes) -> None:
         try:
             rest = memoryview(text)
             while rest:
@@ -84,11 +89,11 @@ class Store:
 
 
 @contextmanager
-def open_store(path: Path) -> Iterator[Store]:
+def open_store(path: Path, layout: Layout) -> Iterator[Store]:
     if path.suffix == ".gz":
         raise InputError(
             f"a run cannot append to {path}; write a plain .csv, and compress it afterwards"
         )
     with locked(path) as file:
-        yield Store(path, file)
+        yield Store(path, file, layout)
         os.fsync(file.fileno())

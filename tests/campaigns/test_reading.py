@@ -11,6 +11,7 @@ from pandas.testing import assert_frame_equal
 import capacity
 from capacity.storage import sources
 from capacity.storage.frames import iter_counted
+from capacity.storage.layouts import TRIALS
 
 FORMAT_1 = Path(__file__).with_name("format-1.csv")
 
@@ -165,9 +166,9 @@ def test_damage_is_reported_by_line(run, edit, monkeypatch, cells):
 
 def test_a_growing_file_reads_the_same_twice(run):
     [source] = sources.open_sources(run())
-    first = [block.text() for block in source.records()]
+    first = [TRIALS.text(batch) for batch in source.records()]
     run(trials=50)
-    assert [block.text() for block in source.records()] == first
+    assert [TRIALS.text(batch) for batch in source.records()] == first
 
 
 def test_counts_command(cli, mixed, run):

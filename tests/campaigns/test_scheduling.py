@@ -6,12 +6,13 @@ import pytest
 
 import capacity
 from capacity.campaigns import scheduling, workers
+from capacity.engines import batches
 from capacity.errors import Stopped
 
 
 @pytest.fixture
 def solve_batch():
-    return workers.solve_batch
+    return batches.solve_batch
 
 
 def test_a_stopped_run_holds_nothing_past_its_slow_trial(monkeypatch, solve_batch, run, results):
@@ -27,7 +28,7 @@ def test_a_stopped_run_holds_nothing_past_its_slow_trial(monkeypatch, solve_batc
         return batch
 
     whole = results(run("whole.csv"))
-    monkeypatch.setattr(workers, "solve_batch", stall_on_trial_1)
+    monkeypatch.setattr(batches, "solve_batch", stall_on_trial_1)
     assert results(run(threads=2, time_limit=0.5)) == whole[:2]
     assert overtaken.is_set()
     monkeypatch.undo()
@@ -43,9 +44,9 @@ def test_few_slow_trials_share_the_threads(monkeypatch, solve_batch, N, trials, 
     def pretend(job, trials, threads, control):
         seen.append(threads)
         time.sleep(0.15)
-        return solve_batch(replace(job, N=8), trials)
+        return replace(solve_batch(replace(job, N=8), trials), family=job.family)
 
-    monkeypatch.setattr(workers, "solve_batch", pretend)
+    monkeypatch.setattr(batches, "solve_batch", pretend)
     assert capacity.run_campaign(N, trials, counts="all", threads=3).computed == trials
     assert seen[: len(shares)] == shares
 
@@ -57,7 +58,7 @@ def test_quick_trials_travel_in_large_batches(monkeypatch, solve_batch):
         sizes.append(len(trials))
         return solve_batch(job, trials, threads, control)
 
-    monkeypatch.setattr(workers, "solve_batch", watch)
+    monkeypatch.setattr(batches, "solve_batch", watch)
     monkeypatch.setattr(scheduling, "LARGEST_BATCH", 300)
     capacity.run_campaign(4, 50_000, threads=2)
     assert sum(sizes) == 50_000
@@ -68,7 +69,7 @@ def test_quick_trials_travel_in_large_batches(monkeypatch, solve_batch):
 def test_progress_weighs_sizes_by_their_measured_time(monkeypatch):
     def solve_task(task, control):
         seconds = len(task.trials) * {4: 9e-3, 5: 1e-3}[task.job.N]
-        return replace(real(task, control), seconds=seconds)
+        return real(task, control)[0], seconds
 
     real, fractions = workers.solve_task, {}
     monkeypatch.setattr(workers, "solve_task", solve_task)
@@ -82,7 +83,7 @@ def test_a_failed_batch_ends_the_run(monkeypatch):
     def fail(*arguments):
         raise Stopped("no luck")
 
-    monkeypatch.setattr(workers, "solve_batch", fail)
+    monkeypatch.setattr(batches, "solve_batch", fail)
     with pytest.raises(Stopped, match="no luck"):
         capacity.run_campaign(8, 100)
 

@@ -1,0 +1,111 @@
+"""What names a trial, and batches of trials with their results."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from capacity.model.experiment import Experiment
+
+Integers = NDArray[np.int64]
+Value = int | float | str | tuple[int, ...] | None
+
+
+class Family(NamedTuple):
+    """All of a trial's identity but its number. `M` is for measurements at fixed rows."""
+
+    experiment: Experiment
+    seed: int
+    N: int
+    M: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.size}, seed {self.seed} ({self.experiment})"
+
+    @property
+    def size(self) -> str:
+        return f"N = {self.N}" if self.M is None else f"N = {self.N}, M = {self.M}"
+
+    def columns(self) -> dict[str, str | int]:
+        """κ is text, so that it stays exact."""
+        rows = {} if self.M is None else {"M": self.M}
+        return {**experiment_columns(self.experiment), "seed": self.seed, "N": self.N, **rows}
+
+
+def experiment_columns(experiment: Experiment) -> dict[str, str]:
+    return {name: str(value) for name, value in vars(experiment).items()}
+
+
+def tally(M_N: NDArray[np.integer]) -> Counter[int]:
+    """How many trials gave each M_N."""
+    values, trials = np.unique(M_N, return_counts=True)
+    return Counter(dict(zip(values.tolist(), trials.tolist(), strict=True)))
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """Some trials of one family. Those read from a file have the `lines` that they stood on."""
+
+    family: Family
+    trials: Integers
+    lines: Integers = field(default_factory=lambda: np.empty(0, np.int64), kw_only=True)
+    source: str = field(default="", kw_only=True)
+
+    def place(self, index: int) -> str:
+        return f"{self.source}, line {self.lines[index]}"
+
+    def select(self, chosen: NDArray[np.bool_]) -> Self:
+        lines = self.lines[chosen] if self.source else self.lines
+        return replace(self, trials=self.trials[chosen], lines=lines)
+
+
+@dataclass(frozen=True, eq=False)
+class Batch(Trials):
+    """Trials with their M_N, all counted from the same M."""
+
+    counts_from: int | None
+    M_N: Integers
+    witnesses: NDArray[np.int8]  # One row a trial; no columns if its file has no witnesses.
+    counts: Integers  # Each trial's Z(counts_from) … Z(M_N) in turn.
+
+    @property
+    def counts_per_trial(self) -> Integers:
+        if self.counts_from is None:
+            return np.zeros_like(self.M_N)
+        return np.maximum(self.M_N - self.counts_from + 1, 0)
+
+    def Z(self, M: int) -> Integers:
+        """Every trial's Z(M), for an M that was counted."""
+        if self.counts_from is None or M < self.counts_from:
+            raise ValueError(f"Z({M}) was not counted")
+        places = self.counts_per_trial.cumsum() - (self.M_N - M + 1)
+        Z = np.zeros_like(self.M_N)
+        Z[M <= self.M_N] = self.counts[places[M <= self.M_N]]
+        return Z
+
+    def select(self, chosen: NDArray[np.bool_]) -> Self:
+        return replace(
+            super().select(chosen),
+            M_N=self.M_N[chosen],
+            witnesses=self.witnesses[chosen],
+            counts=self.counts[chosen.repeat(self.counts_per_trial)],
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Measured(Trials):
+    """Trials with any other result: for each, its values by the names of their columns."""
+
+    values: list[dict[str, Value]]
+
+    def rows(self) -> Iterator[dict[str, Value]]:
+        return (
+            {"trial": n, **row} for n, row in zip(self.trials.tolist(), self.values, strict=True)
+        )
+
+    def select(self, chosen: NDArray[np.bool_]) -> Self:
+        values = [self.values[index] for index in np.flatnonzero(chosen)]
+        return replace(super().select(chosen), values=values)

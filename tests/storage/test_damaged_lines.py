@@ -1,0 +1,103 @@
+"""The compiled parser walks users' bytes by raw pointer. This also runs under the sanitizers."""
+
+import random
+import re
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from capacity.model.experiment import Experiment
+from capacity.model.trials import Batch, Family
+from capacity.storage._lines import Parser
+from capacity.storage.layouts import TRIALS
+
+LINE = re.compile(rb"((?:[^,]*,){5}(\d+),)(\d+),(\d+),(\d+\.\d*),([ud]+),(\d*),((?:\d+(?: \d+)*)?)")
+SPLINTERS = [*(bytes([byte]) for byte in b"\0\n\r ,.-0159ud\x80\xff"), b"9" * 19, b"1" * 25, b""]
+
+
+def random_batch(rng):
+    N, trials = rng.choice([1, 2, 9, 44, 130]), rng.randint(1, 3)
+    start = rng.choice([None, 0, 3] if N < 62 else [None, 3])
+    M_N = [rng.randrange(8) for _ in range(trials)]
+    counts = []
+    for last in M_N if start is not None else []:
+        Z = [2 ** min(N, 62)]
+        for _ in range(last):
+            Z.append(rng.randint(1, Z[-1]))
+        counts += Z[start:]
+    return Batch(
+        Family(Experiment.of(kappa=rng.choice([0, -0.5])), rng.randrange(2), N),
+        np.array([rng.randrange(10 ** rng.randint(1, 15)) for _ in M_N]),
+        start,
+        np.array(M_N),
+        np.array([rng.choices([1, -1], k=N) for _ in M_N], np.int8),
+        np.array(counts, np.int64),
+    )
+
+
+def damage(text, rng):
+    for _ in range(rng.randint(1, 3)):
+        at = rng.randrange(len(text) + 1)
+        text = text[:at] + rng.choice(SPLINTERS) + text[at + rng.choice([0, 1, 1, 5, 999]) :]
+    return text + b"\n" * rng.randrange(2)
+
+
+def naive(text):
+    """Each line's content by its number, or None unless all are sound."""
+    *lines, tail = text.split(b"\n")
+    found = {}
+    for number, line in enumerate(lines):
+        if not line or line + b"\n" == TRIALS.header:
+            continue
+        if not (match := LINE.fullmatch(line)):
+            return None
+        N, trial, M_N, start = (int(match[group] or -1) for group in (2, 3, 4, 7))
+        Z, cube = list(map(int, match[8].split())), 2 ** min(N, 62)
+        if not (
+            len(match[6]) == N
+            and trial < 10**15
+            and max(M_N, start) <= 2 * 10**9
+            and abs(Fraction(match[5].decode()) * N - M_N) <= Fraction(M_N, 10**9)
+            and len(Z) == (max(0, M_N - start + 1) if start >= 0 else 0)
+            and [cube, *Z, 1] == sorted([cube, *Z, 1], reverse=True)
+            and (start != 0 or Z[0] == cube)
+        ):
+            return None
+        found[number] = match[1], start, trial, M_N, match[6], Z
+    return None if tail or not lines else found
+
+
+def compiled(text):
+    if (runs := Parser().read(text, TRIALS.header)) is None:
+        return None
+    found = {}
+    for (begin, start), parts in runs.items():
+        rows, spins, counts = map(np.concatenate, zip(*parts, strict=True))
+        counts = counts.tolist()
+        for (trial, M_N, line), x in zip(rows.tolist(), spins.reshape(len(rows), -1), strict=True):
+            length = max(0, M_N - start + 1) if start >= 0 else 0
+            Z, counts = counts[:length], counts[length:]
+            found[line] = begin, start, trial, M_N, bytes(b"d?u"[spin + 1] for spin in x), Z
+        assert not counts
+    return found
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_parser_agrees_with_a_naive_one_on_damaged_lines(seed):
+    rng, verdicts = random.Random(seed), set()
+    for _ in range(60):
+        batches = [random_batch(rng) for _ in range(rng.randint(1, 3))]
+        text = rng.choice([b"", b"\n", TRIALS.header]).join(map(TRIALS.text, batches))
+        sound = compiled(text)
+        assert sound == naive(text)
+        written = [
+            (n, M) for batch in batches for n, M in zip(batch.trials, batch.M_N, strict=True)
+        ]
+        assert [sound[line][2:4] for line in sorted(sound)] == written
+        for _ in range(40):
+            damaged = damage(text, rng)
+            found = compiled(damaged)
+            assert found == naive(damaged), damaged
+            verdicts.add(found is None)
+    assert verdicts == {True, False}
