@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import asdict
-from pathlib import Path
 
 import click
 
@@ -10,6 +9,7 @@ import capacity
 
 from . import options, theory_amp, theory_certify, theory_landscape
 from .output import note, print_json, print_records, print_table
+from .plotting import Plot, plot_options
 
 
 @click.group(
@@ -44,10 +44,10 @@ def command() -> None:
     metavar="A",
     help="Give the fixed point and entropy at this density instead; repeat it for several.",
 )
-@options.plot
+@plot_options("capacity", "entropy")
 @options.output_format
 def threshold(
-    kappas: tuple[str, ...], alphas: tuple[float, ...], plot: Path | None, output_format: str
+    kappas: tuple[str, ...], alphas: tuple[float, ...], plot: Plot | None, output_format: str
 ) -> None:
     """The Krauth–Mézard capacity α⋆, and the related capacities.
 
@@ -70,10 +70,9 @@ def threshold(
         title = "Krauth–Mézard threshold, and the annealed, spherical and symmetric capacities"
         records = [asdict(capacity.theory.threshold(kappa)) for kappa in kappas]
     if plot:
-        from capacity.presentation.style import save_figure
         from capacity.presentation.theory_plots import threshold_figure
 
-        save_figure(threshold_figure(kappas), plot)
+        plot.save(threshold_figure, kappas)
     if output_format == "json" and len(records) == 1:
         print_json(records[0])
     else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,14 +14,23 @@ from capacity.errors import CapacityError, InputError
 from . import options
 from .output import note
 from .pattern_file import reads_patterns
+from .plotting import Plot, plot_options
 from .progress import progress
 from .theory_amp_output import print_run
 
 if TYPE_CHECKING:
+    from capacity.analysis.bridge import Bridge
     from capacity.model.patterns import Patterns
+    from capacity.theory import AmpRun, Spectrum
     from capacity.theory.gaussian import Array
 
 DRAW_OPTIONS = ("N", "alpha", "seed", "trial", "disorder", "planted")
+STEP_OPTIONS = ("adaptive", "damping", "steps")
+PANELS = {
+    "amp": ("q", "psi", "free_energy", "gradient"),
+    "exact": ("spins", "free_energy"),
+    "hessian": ("histogram", "edge"),
+}
 
 
 def _read(file: Path, rows: int | None, output_format: str, given: dict[str, Any]) -> Patterns:
@@ -51,6 +61,27 @@ def _draw(kappa: str, rows: int | None, given: dict[str, Any]) -> tuple[Patterns
     return capacity.instance(N, trial, rows, seed=seed, disorder=disorder), None
 
 
+def _run(
+    G: Patterns, target: Array | None, adaptive: bool, given: dict[str, Any]
+) -> tuple[AmpRun, Bridge | None, Spectrum | None]:
+    from capacity.theory.hessian import check_hessian_size
+
+    kappa, exact, spectrum = given["kappa"], None, None
+    settings: dict[str, Any] = {"adaptive": adaptive or given["exact"], "planted": target}
+    if given["hessian"]:
+        check_hessian_size(G.shape[1])
+        # It is wanted at a solution of (15), around which undamped steps near α⋆ may cycle.
+        settings |= {"adaptive": True, "damping": 0.5}
+    settings |= {name: given[name] for name in STEP_OPTIONS if given[name] is not None}
+    with progress() as report:
+        if given["exact"]:
+            exact = capacity.bridge(G, kappa, threads=given["threads"], **settings)
+        run = exact.run if exact else capacity.theory.amp(G, kappa, progress=report, **settings)
+        if given["hessian"] and run.outcome != "diverged":
+            spectrum = capacity.theory.hessian_spectrum(G, run, report)
+    return run, exact, spectrum
+
+
 @click.command("amp")
 @click.argument("file", required=False, type=click.Path(path_type=Path, allow_dash=True))
 @options.kappa
@@ -78,9 +109,9 @@ def _draw(kappa: str, rows: int | None, given: dict[str, Any]) -> tuple[Patterns
 @click.option("--steps", type=int, default=2000, show_default=True, help="The most steps to take.")
 @reads_patterns
 @options.threads
-@options.plot
+@plot_options(*dict.fromkeys(chain(*PANELS.values())))
 @options.output_format
-def command(file: Path | None, plot: Path | None, output_format: str, **given: Any) -> None:  # noqa: ANN401
+def command(file: Path | None, plot: Plot | None, output_format: str, **given: Any) -> None:  # noqa: ANN401
     """Run message passing, beside theory or the exact solutions.
 
     The matrix is drawn at random, or read from FILE as `capacity solve` reads it. The free energy
@@ -94,39 +125,24 @@ def command(file: Path | None, plot: Path | None, output_format: str, **given: A
       capacity theory amp --hessian --plot spectrum.png
       capacity theory amp patterns.csv --rows 10 --exact --plot bridge.png
     """
-    if plot:
-        from capacity.presentation.amp_plots import amp_figure, bridge_figure
-        from capacity.presentation.style import check_plot_path, save_figure
-
-        check_plot_path(plot)
-    kappa, rows, exact, hessian = (given[name] for name in ("kappa", "rows", "exact", "hessian"))
-    G, target = (
-        (_read(file, rows, output_format, given), None) if file else _draw(kappa, rows, given)
-    )
-    if hessian:
-        from capacity.theory.hessian import check_hessian_size
-
-        check_hessian_size(G.shape[1])
-    # The Hessian is wanted at a solution of (15), and undamped steps near α⋆ may cycle around it.
-    settings = {
-        "adaptive": bool(file or given["planted"] or exact or hessian),
-        "damping": 0.5 if hessian else None,
-    } | {name: given[name] for name in ("adaptive", "damping", "steps") if given[name] is not None}
-    with progress() as report:
-        if exact:
-            both = capacity.bridge(G, kappa, planted=target, threads=given["threads"], **settings)
-            run = both.run
-        else:
-            both = None
-            run = capacity.theory.amp(G, kappa, planted=target, progress=report, **settings)
-        spectrum = None
-        if hessian and run.outcome != "diverged":
-            spectrum = capacity.theory.hessian_spectrum(G, run, report)
+    kappa, rows = given["kappa"], given["rows"]
+    panels = PANELS["hessian" if given["hessian"] else "exact" if given["exact"] else "amp"]
+    if plot and plot.panel and plot.panel not in panels:
+        raise click.UsageError(f"with these options, --panel is one of {', '.join(panels)}")
+    if file:
+        run, exact, spectrum = _run(_read(file, rows, output_format, given), None, True, given)
+    else:
+        run, exact, spectrum = _run(*_draw(kappa, rows, given), given["planted"], given)
     if run.rescaled:
         note("Each row and its margin were scaled to unit variance; the solutions are the same.")
-    print_run(run, both, spectrum, output_format)
+    print_run(run, exact, spectrum, output_format)
     if plot:
-        save_figure(bridge_figure(both) if both else amp_figure(run), plot)
+        from capacity.presentation.amp_plots import amp_figure, bridge_figure, hessian_figure
+
+        if spectrum:
+            plot.save(hessian_figure, run, spectrum)
+        elif not given["hessian"]:
+            plot.save(bridge_figure if exact else amp_figure, exact or run)
     if run.outcome == "diverged":
         raise CapacityError(
             "AMP did not converge: every spin froze (q reached 1); try fewer --rows"

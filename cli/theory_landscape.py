@@ -1,7 +1,6 @@
 """`capacity theory landscape`: S⋆, S̄ and Condition 1.3."""
 
 from dataclasses import asdict
-from pathlib import Path
 
 import click
 
@@ -9,6 +8,7 @@ import capacity
 
 from . import options
 from .output import note, print_json, print_records
+from .plotting import Plot, plot_options
 from .progress import progress
 
 
@@ -21,13 +21,13 @@ from .progress import progress
     metavar="POINTS",
     help="Give S⋆ and S̄ on a square grid in (th λ₁, th λ₂), with this many points a side.",
 )
-@options.plot
+@plot_options("S_bar", "summit", "S_star", "ridge")
 @options.output_format
 def command(
     kappa: str,
     at: tuple[float, float] | None,
     grid: int | None,
-    plot: Path | None,
+    plot: Plot | None,
     output_format: str,
 ) -> None:
     """Search the first-moment landscape, and judge Condition 1.3.
@@ -42,11 +42,6 @@ def command(
     """
     if at and grid is not None:
         raise click.UsageError("give --at or --grid, not both")
-    if plot:
-        from capacity.presentation.landscape_plot import landscape_figure
-        from capacity.presentation.style import check_plot_path, save_figure
-
-        check_plot_path(plot)
 
     search = None
     if at:
@@ -67,9 +62,11 @@ def command(
             search = capacity.theory.search_landscape(kappa, report)
         _print_search(search, output_format)
     if plot:
+        from capacity.presentation.landscape_plot import landscape_figure
+
         with progress() as report:
             search = search or capacity.theory.search_landscape(kappa, report)
-            save_figure(landscape_figure(search, progress=report), plot)
+            plot.save(landscape_figure, search, progress=report)
 
 
 def _print_search(search: "capacity.theory.Landscape", output_format: str) -> None:

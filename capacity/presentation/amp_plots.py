@@ -1,10 +1,17 @@
-"""An AMP run beside state evolution, and beside the exact solutions."""
+"""An AMP run beside state evolution and the exact solutions, and the Hessian where it ends."""
 
+import math
+from functools import partial
+from typing import Unpack
+
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, NullFormatter
 
 from capacity.analysis.bridge import Bridge
-from capacity.presentation.style import COLOURS, label_axes, new_figure
+from capacity.presentation.style import COLOURS, THEORY, Layout, Panels, compose, label_axes
+from capacity.theory.hessian import Spectrum
 from capacity.theory.iteration import AmpRun
 
 LABELS = {
@@ -13,55 +20,87 @@ LABELS = {
     "free_energy": r"$\mathcal{F}_\mathrm{TAP}\,/\,N$",
     "gradient": r"$|\nabla\mathcal{F}_\mathrm{TAP}|\,/\,\sqrt{N}$",
 }
+EDGE_EIGENVALUES = 15
 
 
-def _draw_history(axes: Axes, run: AmpRun, column: str) -> None:
-    steps, predicted = run.history["step"], run.history[f"se_{column}"]
-    axes.plot(steps, run.history[column], ".-", ms=3, c=COLOURS[0], label="AMP")
+def _compose(run: AmpRun, panels: Panels, **layout: Unpack[Layout]) -> Figure:
+    method = "Adaptive AMP" if run.adaptive else "Iteration (16)"
+    failure = "" if run.converged else ": did not converge"
+    return compose(
+        {f"{method}, N = {run.N}, M = {run.rows}, κ = {run.kappa:g}{failure}": panels}, **layout
+    )
+
+
+def _draw_history(run: AmpRun, column: str, axes: Axes) -> None:
+    steps, values, predicted = (run.history[name] for name in ("step", column, f"se_{column}"))
+    axes.plot(steps, values, ".-", ms=2, lw=1, c=COLOURS[0], label="AMP")
     if predicted.notna().any():
-        axes.plot(steps, predicted, c="black", ls="--", lw=1, label="state evolution")
+        axes.plot(steps, predicted, **THEORY, label="state evolution")
+    if column == "gradient":
+        axes.set_yscale("log" if values.any() else "linear")
+        if "distance" in run.history:
+            label = "distance to the planted m"
+            axes.plot(steps, run.history["distance"], c=COLOURS[1], lw=1, label=label)
+    else:
+        # With this much room, sampling error does not pass for disagreement.
+        last, room = values.iloc[-1], 0.2 / math.sqrt(run.N)
+        ends = {"q": (0, 1), "psi": (0, 1.2 * values.max())}.get(column, (last - room, last + room))
+        axes.update_datalim([(1, end) for end in ends])
+        axes.set_xscale("log")  # the first few steps do nearly all the moving
+        axes.xaxis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
     label_axes(axes, "step", LABELS[column])
 
 
-def _new_figure(run: AmpRun, height: float) -> Figure:
-    figure = new_figure(10, height)
-    method = "Adaptive AMP" if run.adaptive else "Iteration (16)"
-    failure = "" if run.converged else ": did not converge"
-    figure.suptitle(rf"{method}, N = {run.N}, M = {run.rows}, $\kappa$ = {run.kappa:g}{failure}")
-    return figure
+def amp_figure(run: AmpRun, **layout: Unpack[Layout]) -> Figure:
+    """A run of `amp`, in the panels "q", "psi", "free_energy" and "gradient". See `Layout`."""
+    return _compose(run, {name: partial(_draw_history, run, name) for name in LABELS}, **layout)
 
 
-def amp_figure(run: AmpRun) -> Figure:
-    """q, ψ, the free energy and its gradient at each step."""
-    figure = _new_figure(run, 7)
-    panels = dict(zip(LABELS, figure.subplots(2, 2).flat, strict=True))
-    for column, axes in panels.items():
-        _draw_history(axes, run, column)
-    # On their natural scales, sampling error does not pass for disagreement.
-    for column, top in ("q", 1), ("psi", 1.2 * run.history["psi"].max()), ("free_energy", 0.7):
-        panels[column].update_datalim([(1, 0), (1, top)])
-    panels["q"].legend(frameon=False)
-    axes = panels["gradient"]
-    axes.set_yscale("log" if run.history["gradient"].any() else "linear")
-    if "distance" in run.history:
-        label = "distance to the planted m"
-        axes.plot(run.history["step"], run.history["distance"], c=COLOURS[1], label=label)
-        axes.legend(frameon=False)
-    return figure
+def bridge_figure(bridge: Bridge, **layout: Unpack[Layout]) -> Figure:
+    """TAP beside the exact values, in the panels "spins" and "free_energy". See `Layout`."""
+
+    def spins(axes: Axes) -> None:
+        axes.axline((0, 0), slope=1, c="0.6", lw=1)
+        label = f"one spin; cosine {bridge.cosine:.4f}"
+        axes.plot(bridge.barycentre, bridge.run.m, "o", ms=4, c=COLOURS[0], label=label)
+        axes.set(xlim=(-1.05, 1.05), ylim=(-1.05, 1.05))
+        axes.locator_params(nbins=5)
+        label_axes(axes, f"exact mean of {bridge.Z:,} solutions", "TAP magnetisation")
+
+    def free_energy(axes: Axes) -> None:
+        _draw_history(bridge.run, "free_energy", axes)
+        axes.axhline(bridge.entropy, c=COLOURS[1], label=r"exact $\log Z\,/\,N$")
+        axes.set_title(f"TAP {bridge.run.free_energy:.4f}, exact {bridge.entropy:.4f}")
+
+    return _compose(bridge.run, {"spins": spins, "free_energy": free_energy}, **layout)
 
 
-def bridge_figure(bridge: Bridge) -> Figure:
-    """The TAP magnetisation against the exact barycentre, and the free energy against log Z."""
-    figure = _new_figure(bridge.run, 4.8)
-    left, right = figure.subplots(1, 2)
-    left.axline((0, 0), slope=1, c="0.6", lw=1)
-    left.plot(bridge.barycentre, bridge.run.m, "o", c=COLOURS[0])
-    left.set(xlim=(-1.05, 1.05), ylim=(-1.05, 1.05), aspect="equal")
-    left.locator_params(nbins=5)
-    title = f"One point a spin; cosine {bridge.cosine:.4f}"
-    label_axes(left, f"exact mean of {bridge.Z:,} solutions", "TAP magnetisation", title)
-    _draw_history(right, bridge.run, "free_energy")
-    right.axhline(bridge.entropy, c=COLOURS[1], label=r"exact $\log Z\,/\,N$")
-    right.set_title(f"TAP {bridge.run.free_energy:.4f}, exact {bridge.entropy:.4f}")
-    right.legend(frameon=False)
-    return figure
+def hessian_figure(run: AmpRun, spectrum: Spectrum, **layout: Unpack[Layout]) -> Figure:
+    """The `hessian_spectrum` of a run, in the panels "histogram" and "edge". See `Layout`."""
+    predicted = rf"predicted edge $\lambda_0 = {spectrum.lambda0:.3f}$"
+    outlier = {"ls": "", "marker": "D", "ms": 4, "c": COLOURS[1], "label": "low-rank outlier"}
+
+    def histogram(axes: Axes) -> None:
+        counts, edges = spectrum.histogram(round(math.sqrt(run.N)))
+        density = counts / np.diff(edges) / run.N
+        axes.stairs(density, edges, fill=True, color=COLOURS[5], label="upper half of the bulk")
+        if math.isfinite(spectrum.lambda0):
+            axes.axvline(spectrum.lambda0, **THEORY, label=predicted)
+        if spectrum.outliers.size:
+            axes.plot(spectrum.outliers, 0 * spectrum.outliers, clip_on=False, zorder=3, **outlier)
+        axes.update_datalim([(0, 0)])
+        label_axes(axes, "eigenvalue of the TAP Hessian", "density")
+
+    def edge(axes: Axes) -> None:
+        highest = spectrum.bulk[::-1][:EDGE_EIGENVALUES]
+        label = f"bulk, top ${spectrum.bulk_top:.3f}$"
+        axes.plot(range(1, len(highest) + 1), highest, "o", ms=3, c=COLOURS[0], label=label)
+        if math.isfinite(spectrum.lambda0):
+            axes.axhline(spectrum.lambda0, **THEORY, label=predicted)
+        if spectrum.outliers.size:
+            axes.plot(0 * spectrum.outliers + 1, spectrum.outliers, mfc="none", **outlier)
+        axes.axhline(0, c="black", lw=0.8)
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5]))
+        label_axes(axes, "rank from the top", "eigenvalue")
+
+    return _compose(run, {"histogram": histogram, "edge": edge}, **layout)

@@ -3,46 +3,58 @@
 import math
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from itertools import cycle
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from capacity.model.experiment import Kappa
-from capacity.presentation.style import COLOURS, label_axes, new_figure
-from capacity.theory.replica import KAPPA_LIMIT, rs_entropy, threshold
+from capacity.presentation.style import COLOURS, STAR, Layout, compose, label_axes
+from capacity.theory.replica import KAPPA_LIMIT, Threshold, rs_entropy, threshold
 
 CURVES = {
-    "alpha_star": (r"Krauth–Mézard $\alpha_\star$", "black", "-"),
+    "alpha_star": (rf"Krauth–Mézard $\alpha_{STAR}$", "black", "-"),
     "annealed": ("annealed bound", "0.4", "--"),
-    "spherical": ("spherical perceptron", "0.4", "-."),
-    "symmetric": ("symmetric model", "0.4", ":"),
+    "spherical": ("spherical", "0.4", "-."),
+    "symmetric": ("symmetric", "0.4", ":"),
 }
 
 
-def threshold_figure(kappas: Sequence[Kappa] = (0,)) -> Figure:
-    """The capacities over the whole verified range, and the entropy at each of `kappas`."""
-    figure = new_figure(11, 4.5)
-    left, right = figure.subplots(1, 2)
+def _draw_capacities(marked: list[Threshold], axes: Axes) -> None:
     margins = np.arange(-40, 41) / 40 * KAPPA_LIMIT
     table = pd.DataFrame([asdict(threshold(kappa)) for kappa in margins])
     for column, (label, colour, dashes) in CURVES.items():
-        left.semilogy(margins, table[column], c=colour, ls=dashes, label=label)
-    left.yaxis.set_major_formatter("{x:g}")
+        axes.semilogy(margins, table[column], c=colour, ls=dashes, lw=1.2, label=label)
+    for result, colour in zip(marked, cycle(COLOURS)):
+        axes.plot(result.kappa, result.alpha_star, "o", ms=4, c=colour)
+    axes.yaxis.set_major_formatter("{x:g}")
+    label_axes(axes, r"margin $\kappa$", r"capacity $\alpha$")
 
-    for result, colour in zip(map(threshold, kappas), cycle(COLOURS)):
-        left.plot(result.kappa, result.alpha_star, "o", c=colour)
+
+def _draw_entropies(marked: list[Threshold], axes: Axes) -> None:
+    # α⋆ varies 250-fold over the margins, so several share an axis only in its units.
+    several = len(marked) > 1
+    for result, colour in zip(marked, cycle(COLOURS)):
         alphas = np.linspace(0, 1.05 * result.alpha_star, 45)
-        label = rf"$\kappa$ = {result.kappa:g}, $\alpha_\star$ = {result.alpha_star:.4f}"
-        right.plot(alphas, rs_entropy(alphas, result.kappa), c=colour, label=label)
-        right.plot([0, result.annealed], [math.log(2), 0], c=colour, ls="--", lw=1)
-        right.plot(result.alpha_star, 0, "o", c=colour)
-    right.axhline(0, c="black", lw=0.8)
+        unit = result.alpha_star if several else 1
+        label = rf"$\kappa = {result.kappa:g}$, $\alpha_{STAR} = {result.alpha_star:.4g}$"
+        axes.plot(alphas / unit, rs_entropy(alphas, result.kappa), c=colour, lw=1.2, label=label)
+        axes.plot([0, result.annealed / unit], [math.log(2), 0], c=colour, ls="--", lw=0.8)
+    axes.plot([], [], c="0.4", ls="--", lw=0.8, label="annealed")
+    axes.axhline(0, c="black", lw=0.8)
+    density = rf"$\alpha\,/\,\alpha_{STAR}$" if several else r"$\alpha = M/N$"
+    label_axes(axes, density, r"replica-symmetric $\log Z\,/\,N$")
 
-    label_axes(left, r"margin $\kappa$", r"capacity $\alpha$", "Capacity against margin")
-    title = "Replica-symmetric entropy (annealed: dashed)"
-    label_axes(right, r"$\alpha = M/N$", r"$\log Z\,/\,N$", title)
-    left.legend(frameon=False, loc="lower left")
-    right.legend(frameon=False, loc="upper right")
-    return figure
+
+def threshold_figure(kappas: Sequence[Kappa] = (0,), **layout: Unpack[Layout]) -> Figure:
+    """The panels "capacity", over all margins, and "entropy", at each of `kappas`. See `Layout`."""
+    marked = [threshold(kappa) for kappa in kappas]
+    panels = {
+        "capacity": partial(_draw_capacities, marked),
+        "entropy": partial(_draw_entropies, marked),
+    }
+    return compose({"": panels}, **layout)

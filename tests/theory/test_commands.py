@@ -31,8 +31,9 @@ def test_landscape(cli, tmp_path):
     point = as_json(cli("theory", "landscape", "--at", "-1", "0", "--format", "json"))
     assert point["S_star"] == "-inf" and point["S_bar"] < 0
     assert len(as_json(cli("theory", "landscape", "--grid", "3", "--format", "json"))) == 9
-    assert "Condition 1.3 holds" in cli("theory", "landscape", "--plot", "a.svg").stdout
-    assert "Along the ridge" in (tmp_path / "a.svg").read_text()
+    drawn = cli("theory", "landscape", "--plot", "a.svg", "--panel", "ridge")
+    assert "Condition 1.3 holds" in drawn.stdout
+    assert "maximum over" in (tmp_path / "a.svg").read_text()
 
 
 def test_planted_amp(cli, tmp_path):
@@ -69,6 +70,7 @@ def test_a_run_that_does_not_converge_is_printed_and_fails(cli):
         ("landscape --grid 0", "points a side"),
         ("amp --N 1000000", "entries"),
         ("amp --N 2000 --exact", "2000"),
+        ("amp --panel edge --plot a.png", "--panel is one of q,"),
         ("amp g.csv --planted", "cannot go with FILE"),
     ],
 )
