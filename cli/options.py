@@ -45,7 +45,6 @@ counts = click.option(
     help="Count Z(M) for all M, for none, or for M ≥ M0.  [default: all up to N = 28, then none]",
 )
 threads = click.option("--threads", type=int, help="Threads to use.  [default: every allowed core]")
-plot = click.option("--plot", type=PATH, metavar="FILE", help="Draw to a .png, .svg or .pdf file.")
 
 
 def refuse(names: Iterable[str], reason: str) -> None:

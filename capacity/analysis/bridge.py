@@ -21,6 +21,10 @@ class Bridge:
     Z: int
     barycentre: NDArray[np.float64]
 
+    def __repr__(self) -> str:
+        entropies = f"entropy={self.entropy:.6g}, free_energy={self.run.free_energy:.6g}"
+        return f"Bridge(N={self.run.N}, Z={self.Z}, {entropies}, cosine={self.cosine:.6g})"
+
     @property
     def log_Z(self) -> float:
         return math.log(self.Z)

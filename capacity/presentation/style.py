@@ -155,10 +155,6 @@ def label_axes(axes: Axes, xlabel: str, ylabel: str, title: str = "") -> None:
     axes.set_axisbelow(True)
 
 
-def new_figure(width: float = 7.0, height: float = 4.5) -> Figure:
-    return _PaperFigure(figsize=(width, height), layout="constrained")
-
-
 def check_plot_path(path: Path) -> None:
     if path.suffix.lower() not in PLOT_SUFFIXES:
         raise InputError(f"cannot draw to {path}: the name must end in {', '.join(PLOT_SUFFIXES)}")

@@ -25,7 +25,9 @@ def test_no_margin_squeezes_the_entropy_of_another():
     axes = Figure().subplots()
     threshold_figure([-2, 1], panel="entropy", ax=axes)
     curves = [line for line in axes.lines if "kappa" in line.get_label()]
-    assert [np.ptp(line.get_xdata()) > 0.6 * np.ptp(axes.get_xlim()) for line in curves] == [True] * 2
+    assert [np.ptp(line.get_xdata()) > 0.6 * np.ptp(axes.get_xlim()) for line in curves] == [
+        True
+    ] * 2
 
 
 def test_the_free_energy_fills_its_panel(planted):
