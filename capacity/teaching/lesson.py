@@ -7,9 +7,12 @@ from decimal import Decimal
 import numpy as np
 from numpy.typing import NDArray
 
-import capacity
+from capacity.campaigns.running import run_trials
+from capacity.engines.solving import solutions, solve
 from capacity.errors import InputError
 from capacity.model.experiment import Experiment, Kappa, parse_kappa
+from capacity.model.instances import instance
+from capacity.theory.replica import threshold
 
 LARGEST_N = 32
 LARGEST_KAPPA = 1
@@ -55,22 +58,14 @@ class Lesson:
 
 
 def _walk(N: int, kappa: Decimal, seed: int) -> Walk:
-    rows = capacity.instance(N, 0, 2 * N, seed=seed)
-    while (result := capacity.solve(rows, kappa)).all_satisfied:
-        rows = capacity.instance(N, 0, 2 * len(rows), seed=seed)
+    rows = instance(N, 0, 2 * N, seed=seed)
+    while (result := solve(rows, kappa)).all_satisfied:
+        rows = instance(N, 0, 2 * len(rows), seed=seed)
     p = Experiment(kappa=kappa).pass_probability(N)
     counts = [*result.counts, 0]
-    return Walk(
-        N=N,
-        kappa=kappa,
-        seed=seed,
-        M_N=result.M_N,
-        pass_probability=p,
-        rows=rows[: result.M_N + 1],
-        counts=counts,
-        expected=[2**N * p**M for M in range(len(counts))],
-        survivors=capacity.solutions(rows, result.M_N, kappa),
-    )
+    expected = [2**N * p**M for M in range(len(counts))]
+    survivors = solutions(rows, result.M_N, kappa)
+    return Walk(N, kappa, seed, result.M_N, p, rows[: result.M_N + 1], counts, expected, survivors)
 
 
 def _ensemble_sizes(kappa: Decimal) -> tuple[int, ...]:
@@ -80,7 +75,7 @@ def _ensemble_sizes(kappa: Decimal) -> tuple[int, ...]:
 
 def _ensemble(N: int, kappa: Decimal, seed: int, p: float) -> Ensemble:
     M = math.floor(N / -math.log2(p))
-    trials = capacity.run_trials(N, ENSEMBLE_TRIALS, seed=seed, kappa=kappa, counts=M)
+    trials = run_trials(N, ENSEMBLE_TRIALS, seed=seed, kappa=kappa, counts=M)
     Z = [int(counts.split()[0]) for counts in trials["counts"].fillna("0")]
     return Ensemble(N, trials["M_N"].to_numpy(), M, 2**N * p**M, np.array(Z))
 
@@ -95,7 +90,7 @@ def lesson(N: int = 16, kappa: Kappa = 0, seed: int = 0) -> Lesson:
     walk = _walk(N, margin, seed)
     sizes = _ensemble_sizes(margin)
     ensembles = [_ensemble(size, margin, seed, walk.pass_probability) for size in sizes]
-    theory = capacity.theory.threshold(margin)
+    theory = threshold(margin)
     return Lesson(walk, ensembles, theory.annealed, theory.alpha_star)
 
 
