@@ -1,11 +1,21 @@
 """Self-contained HTML pages, from templates that escape whatever they are given."""
 
+import re
 from pathlib import Path
 
 import jinja2
+from markupsafe import Markup, escape
 
 from capacity.errors import InputError
 from capacity.files.writing import check_writable, written_whole
+
+
+def _typeset(text: str) -> Markup:
+    """A sentence written for the terminal, with its M_N, powers and `commands` set as HTML."""
+    html = str(escape(text)).replace("M_N", "M<sub>N</sub>")
+    html = re.sub(r"\^(?:\((.+?)\)|(\w+))", r"<sup>\1\2</sup>", html)
+    return Markup(re.sub("`(.+?)`", r"<code>\1</code>", html))
+
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("capacity.presentation"),
@@ -14,6 +24,7 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_TEMPLATES.filters["typeset"] = _typeset
 
 
 def check_page_path(path: Path) -> None:

@@ -17,6 +17,7 @@ from capacity.theory.replica import threshold
 LARGEST_N = 32
 LARGEST_KAPPA = 1
 ENSEMBLE_TRIALS = 1000
+HISTOGRAM_COVERS = 0.99
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,32 @@ class Ensemble:
     def capacities(self) -> NDArray[np.float64]:
         return self.M_N / self.N
 
+    @property
+    def mean(self) -> float:
+        return float(self.capacities.mean())
+
+    @property
+    def spread(self) -> float:
+        """The standard deviation of the capacities."""
+        return float(self.capacities.std(ddof=1))
+
 
 @dataclass(frozen=True)
 class Lesson:
+    """One instance row by row, many instances at three sizes, and two values of α from theory."""
+
     walk: Walk
     ensembles: list[Ensemble]
     annealed: float
     alpha_star: float
+
+    def __repr__(self) -> str:
+        walk = self.walk
+        means = ", ".join(f"{each.mean:.3f} at N = {each.N}" for each in self.ensembles)
+        return (
+            f"<Lesson at N = {walk.N}, κ = {walk.kappa}, seed {walk.seed}: M_N = {walk.M_N}; "
+            f"mean capacity {means}; α⋆ = {self.alpha_star:.3f}>"
+        )
 
 
 def _walk(N: int, kappa: Decimal, seed: int) -> Walk:
@@ -81,7 +101,11 @@ def _ensemble(N: int, kappa: Decimal, seed: int, p: float) -> Ensemble:
 
 
 def lesson(N: int = 16, kappa: Kappa = 0, seed: int = 0) -> Lesson:
-    """Every number that `capacity demo` shows, for Gaussian rows and the half-space model."""
+    """Every number that `capacity demo` shows, for Gaussian rows and the half-space model.
+
+    `N`, up to 32, is the size of the instance that is followed row by row: trial 0 of `seed`.
+    `kappa` is the margin, from −1 to 1.
+    """
     margin = parse_kappa(kappa)
     if not 1 <= N <= LARGEST_N:
         raise InputError(f"the demo takes N from 1 to {LARGEST_N}, not {N}")
@@ -95,11 +119,10 @@ def lesson(N: int = 16, kappa: Kappa = 0, seed: int = 0) -> Lesson:
 
 
 def shared_histogram(lesson: Lesson) -> tuple[NDArray[np.float64], list[NDArray[np.float64]]]:
-    """Bin edges for M_N/N, and each ensemble's share in each bin. The last bin has no upper end."""
+    """Bin edges for M_N/N, and each ensemble's share in each bin. A thin tail lies beyond them."""
     # Any other width would give some bins more values of M_N than their neighbours.
-    width = math.ceil(lesson.alpha_star) / math.gcd(*(each.N for each in lesson.ensembles))
-    edges = np.arange(0, 1.75 * lesson.annealed, width)
-    return edges, [
-        np.histogram(ensemble.capacities, [*edges, np.inf])[0] / len(ensemble.M_N)
-        for ensemble in lesson.ensembles
-    ]
+    rows, spins = math.ceil(lesson.alpha_star), math.gcd(*(each.N for each in lesson.ensembles))
+    bins = [each.M_N * spins // (each.N * rows) for each in lesson.ensembles]
+    count = 1 + int(np.quantile(bins, HISTOGRAM_COVERS, axis=1, method="higher").max())
+    shares = [np.bincount(each, minlength=count)[:count] / len(each) for each in bins]
+    return np.arange(count + 1) * rows / spins, shares

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from selenium import webdriver
@@ -14,6 +15,35 @@ QUIET_FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
+
+FAULTS = Path(__file__).with_name("layout_faults.js").read_text()
+SCREENS = {
+    "phone": (390, 844, "screen"),
+    "small phone": (360, 640, "screen"),
+    "phone sideways": (844, 390, "screen"),
+    "200% zoom": (640, 330, "screen"),
+    "laptop": (1280, 720, "screen"),
+    "paper": (718, 1047, "print"),
+}
+
+
+@pytest.fixture(scope="module")
+def few_trials():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("capacity.teaching.lesson.ENSEMBLE_TRIALS", 200)
+        yield
+
+
+@pytest.fixture(params=SCREENS)
+def screen(request):
+    """The arguments of `open_page` for each place where a page is read."""
+    return SCREENS[request.param]
+
+
+@pytest.fixture
+def layout_faults(chromium, screen):
+    # On paper, 10 px is 7.5 points.
+    return lambda: chromium.execute_script(FAULTS, 10 if screen[2] == "print" else 12)
 
 
 @pytest.fixture(scope="package")
@@ -37,7 +67,8 @@ def open_page(chromium):
     """Opens a file at a screen size. The test fails if the page logs or fetches anything."""
     opened = set()
 
-    def open_page(path, width=1280, height=720):
+    def open_page(path, width=1280, height=720, media="screen"):
+        chromium.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": media})
         screen = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         chromium.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
         opened.add(path.as_uri())

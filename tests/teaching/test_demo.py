@@ -7,30 +7,14 @@ import sys
 
 import numpy as np
 import pytest
-from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.support.wait import WebDriverWait
 
 import capacity
 from capacity.teaching.cube import map_cube
-from capacity.teaching.lesson import shared_histogram
 
 N, KAPPA, SEED = 9, "-0.25", 4
 G = capacity.instance(N, 0, 10 * N, seed=SEED)
 COUNTS = [*capacity.solve(G, KAPPA).counts, 0]
 OPTIONS = ["--N", str(N), "--kappa", KAPPA, "--seed", str(SEED)]
-
-LIT_CELLS = """
-const canvas = document.querySelector("canvas");
-const {data} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-return data.filter((value, at) => at % 4 === 1 && value > 128).length;
-"""
-
-
-@pytest.fixture(scope="module")
-def page(tmp_path_factory):
-    path = tmp_path_factory.mktemp("demo") / "cube.html"
-    capacity.write_demo(path, N, KAPPA, SEED)
-    return path
 
 
 def test_the_lesson_agrees_with_brute_force():
@@ -47,15 +31,6 @@ def test_the_lesson_agrees_with_brute_force():
     for ensemble in lesson.ensembles:
         assert 1 <= ensemble.expected < 1 / lesson.walk.pass_probability
         assert np.array_equal(ensemble.Z > 0, ensemble.M_N >= ensemble.M)
-
-
-@pytest.mark.parametrize(("kappa", "sizes"), [(-1, [5, 10, 20]), (1, [8, 16, 32])])
-def test_the_histograms_sharpen_at_the_extreme_margins(kappa, sizes):
-    lesson = capacity.lesson(4, kappa)
-    assert [ensemble.N for ensemble in lesson.ensembles] == sizes
-    _, shares = shared_histogram(lesson)
-    assert np.sum(shares, axis=1) == pytest.approx(1)
-    assert np.all(np.diff(np.max(shares, axis=1)) > 0)
 
 
 def test_with_no_terminal_it_runs_through_in_plain_text(cli):
@@ -88,29 +63,3 @@ def test_on_a_terminal_each_enter_is_one_step():
 def test_limits_are_refused(cli, tmp_path, options):
     assert len(cli("demo", *options.split(), status=2).stderr.splitlines()) == 1
     assert not list(tmp_path.iterdir())
-
-
-def test_the_slider_shows_the_librarys_counts(open_page, page):
-    browser = open_page(page)
-    slider, count = (browser.find_element("id", name) for name in ("slider", "count"))
-    for Z in COUNTS:
-        assert count.text == f"{Z:,}"
-        assert browser.find_element("id", "verdict").is_displayed() == (Z == 0)
-        slider.send_keys(Keys.RIGHT)
-    slider.click()
-    middle = int(slider.get_property("value"))
-    assert 0 < middle < len(COUNTS) - 1
-    assert browser.execute_script(LIT_CELLS) == int(count.text) == COUNTS[middle]
-
-
-def test_arrow_keys_and_play(open_page, page):
-    browser = open_page(page)
-    M = browser.find_element("id", "M")
-    ActionChains(browser).send_keys(Keys.RIGHT, Keys.RIGHT, Keys.LEFT).perform()
-    assert M.text == "1"
-    browser.find_element("id", "play").click()
-    WebDriverWait(browser, 20, 0.1).until(lambda _: int(M.text) > 1)
-
-
-def test_the_page_fits_a_phone(open_page, page):
-    assert open_page(page, 360, 740).execute_script("return document.body.scrollWidth") <= 360

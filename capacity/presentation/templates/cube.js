@@ -1,0 +1,108 @@
+// The picture of the cube, and the cell that the reader inspects. Cells are numbered row by row.
+const MOST_DOTS = 2 ** N / 100;
+const MOST_BORDERED_COLUMNS = 64;
+const FINGER_PIXELS = 22;
+const [ALIVE, KILLED, DEAD] = [[255, 233, 138, 255], [138, 58, 42, 255], [14, 22, 32, 255]];
+const [picture, canvas, hint] = [$("#picture"), $("canvas"), $("#pointed").textContent];
+const columns = (canvas.width = 2 ** Math.ceil(N / 2));
+const rows = (canvas.height = 2 ** Math.floor(N / 2));
+
+// Gray codes along both axes, so that neighbouring cells differ in one spin.
+const gray = (n) => n ^ (n >> 1);
+const configuration = (cell) => gray(Math.floor(cell / columns)) * columns + gray(cell % columns);
+const stored = new Uint16Array(Uint8Array.from(atob(data.lifetimes), (letter) => letter.charCodeAt(0)).buffer);
+const lifetimes = stored.map((_, cell) => stored[configuration(cell)]);
+
+// Places and radii are shares of the square's side.
+const clamp = (index, length) => Math.min(length - 1, Math.max(0, Math.floor(index)));
+const centre = (cell) => [((cell % columns) + 0.5) / columns, (Math.floor(cell / columns) + 0.5) / rows];
+const cellAt = (x, y) => clamp(y * rows, rows) * columns + clamp(x * columns, columns);
+const circle = ({ cell, radius, kind = "" }) => {
+  const [x, y] = centre(cell);
+  return `<circle class="${kind}" cx="${100 * x}%" cy="${100 * y}%" r="${100 * radius}%"/>`;
+};
+
+let dots = [];
+let rowsShown = 0;
+let pinned = null;
+
+function drawBorders() {
+  if (columns > MOST_BORDERED_COLUMNS) return;
+  $("#borders").innerHTML = [
+    ...steps(0, 100, 100 / columns).map((x) => `<line x1="${x}%" x2="${x}%" y2="100%"/>`),
+    ...steps(0, 100, 100 / rows).map((y) => `<line y1="${y}%" y2="${y}%" x2="100%"/>`),
+  ].join("");
+}
+
+function drawCube(M) {
+  const image = new ImageData(columns, rows);
+  // A lone pixel cannot be seen from the back of a room, so the last survivors grow into dots.
+  const grown = { killed: [], alive: [] };
+  const enlarge = (kind, cell, Z) => {
+    const radius = Z <= MOST_DOTS ? 1 / 70 / Z ** 0.2 : 0;
+    if (2 * radius > 1 / columns) grown[kind].push({ kind, cell, radius });
+  };
+  lifetimes.forEach((lifetime, cell) => {
+    image.data.set(lifetime >= M ? ALIVE : lifetime === M - 1 ? KILLED : DEAD, 4 * cell);
+    if (lifetime >= M) enlarge("alive", cell, counts[M]);
+    if (lifetime === M - 1) enlarge("killed", cell, counts[M - 1]);
+  });
+  canvas.getContext("2d").putImageData(image, 0, 0);
+  // Sharp cells, unless the screen has fewer pixels than the cube and would drop some.
+  canvas.style.imageRendering = columns <= canvas.clientWidth * devicePixelRatio ? "pixelated" : "auto";
+  [dots, rowsShown] = [[...grown.killed, ...grown.alive], M];
+  $("#dots").innerHTML = dots.map(circle).join("");
+  inspect(pinned);
+}
+
+/** The first solution after `cell`, going round. In the empty cube, the last survivors count. */
+function nextSolution(cell = -1) {
+  const survives = (lifetime) => lifetime >= Math.min(rowsShown, LAST_M - 1);
+  const next = lifetimes.findIndex((lifetime, other) => other > cell && survives(lifetime));
+  return next < 0 ? lifetimes.findIndex(survives) : next;
+}
+
+/** Marks and describes a cell. With none, a last survivor once there is nothing else to see. */
+function inspect(chosen) {
+  const cell = chosen ?? (rowsShown >= LAST_M - 1 && rowsShown ? nextSolution() : null);
+  $("#opening").hidden = rowsShown > 0 || pinned !== null;
+  $("#mark").innerHTML = cell === null ? "" : circle({ cell, radius: 0.024 }).repeat(2);
+  if (cell === null) return void ($("#pointed").textContent = hint);
+  const spins = steps(0, N - 1, 1).map((i) => ((configuration(cell) >> i) & 1 ? "+" : "−")).join("");
+  const row = lifetimes[cell] + 1;
+  const last = row < LAST_M ? "" : `is ${counts[row - 1] > 1 ? "a" : "the"} last survivor, and `;
+  $("#pointed").innerHTML = `<b class="spins">${spins}</b> ${last}${row > rowsShown ? "dies" : "died"} at row&nbsp;${row}.`;
+}
+
+/** The cell that is drawn under the pointer. A dot hides its neighbours, and a solution's lies on top. */
+function cellUnder({ clientX, clientY, pointerType }) {
+  const { left, top, width } = canvas.getBoundingClientRect();
+  const [x, y] = [(clientX - left) / width, (clientY - top) / width];
+  const distance = ({ cell }) => Math.hypot(centre(cell)[0] - x, centre(cell)[1] - y);
+  for (const slack of pointerType === "mouse" ? [1] : [1, FINGER_PIXELS]) {
+    for (const kind of ["alive", "killed"]) {
+      const near = dots.filter((dot) => dot.kind === kind && distance(dot) <= dot.radius + slack / width);
+      if (near.length) return near.reduce((a, b) => (distance(b) < distance(a) ? b : a)).cell;
+    }
+  }
+  return cellAt(x, y);
+}
+
+const pin = (cell) => inspect((pinned = cell));
+picture.onpointermove = (event) => event.pointerType === "mouse" && inspect(cellUnder(event));
+picture.onpointerleave = () => inspect(pinned);
+picture.onpointerup = (event) => pin(cellUnder(event) === pinned ? null : cellUnder(event));
+// A click must not take the focus, or the arrow keys would stop adding rows.
+picture.onmousedown = (event) => event.preventDefault();
+picture.onfocus = () => pin(pinned ?? nextSolution());
+picture.onkeydown = (event) => {
+  const move = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key];
+  const [x, y] = centre(pinned ?? 0);
+  if (event.altKey || event.metaKey) return;
+  if (move) pin(cellAt(x + move[0] / columns, y + move[1] / rows));
+  else if (event.key === "Enter") pin(nextSolution(pinned));
+  else if (event.key === "Escape") picture.blur(), pin(null);
+  else return;
+  event.preventDefault();
+  event.stopPropagation();
+};
