@@ -7,7 +7,7 @@ from decimal import Decimal
 import numpy as np
 from numpy.typing import NDArray
 
-from capacity.campaigns.running import run_trials
+from capacity.campaigns.running import solve_trials
 from capacity.engines.solving import solutions, solve
 from capacity.errors import InputError
 from capacity.model.experiment import Experiment, Kappa, parse_kappa
@@ -95,9 +95,9 @@ def _ensemble_sizes(kappa: Decimal) -> tuple[int, ...]:
 
 def _ensemble(N: int, kappa: Decimal, seed: int, p: float) -> Ensemble:
     M = math.floor(N / -math.log2(p))
-    trials = run_trials(N, ENSEMBLE_TRIALS, seed=seed, kappa=kappa, counts=M)
-    Z = [int(counts.split()[0]) for counts in trials["counts"].fillna("0")]
-    return Ensemble(N, trials["M_N"].to_numpy(), M, 2**N * p**M, np.array(Z))
+    batches = solve_trials(N, ENSEMBLE_TRIALS, seed=seed, kappa=kappa, counts=M)
+    M_N, Z = np.hstack([(batch.M_N, batch.Z(M)) for batch in batches])
+    return Ensemble(N, M_N, M, 2**N * p**M, Z)
 
 
 def lesson(N: int = 16, kappa: Kappa = 0, seed: int = 0) -> Lesson:
