@@ -46,7 +46,7 @@ class PatternFile:
 def describe(left_out: Mapping[tuple[str, str], list[int]]) -> list[str]:
     """Phrases such as "lines 1, 2 (comment)", from the numbers of each kind and reason."""
     return [
-        f"{kind}{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:5]))}"
+        f"{kind}{'s' * (len(numbers) > 1)} {', '.join(map(str, sorted(numbers)[:5]))}"
         + f" and {len(numbers) - 5:,} more" * (len(numbers) > 5)
         + f" ({reason})"
         for (kind, reason), numbers in left_out.items()

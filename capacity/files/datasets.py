@@ -27,17 +27,10 @@ class Wishes(NamedTuple):
     def ignored(self) -> list[str]:
         return list(map(str, [self.ignore] if isinstance(self.ignore, str) else self.ignore))
 
-    @property
-    def names(self) -> list[str]:
-        return [
-            *self.ignored,
-            *([] if self.labels in (None, "none", *ENDS) else [str(self.labels)]),
-        ]
 
-
-def _find_column(wanted: str, names: Sequence[str], columns: Sequence[int], file: str) -> int:
+def _find_column(wanted: str, names: dict[int, str], columns: Sequence[int], file: str) -> int:
     """The column of that name, or else of that number, counted from 1."""
-    named = [column for column in columns if names and names[column]]
+    named = [column for column in columns if names.get(column)]
     found = (
         [column for column in named if names[column] == wanted]
         or [column for column in named if column_key(names[column]) == column_key(wanted)]
@@ -53,7 +46,7 @@ def _find_column(wanted: str, names: Sequence[str], columns: Sequence[int], file
 
 def _named_as_labels(layout: Layout) -> list[int]:
     """A y is a label too, unless it is a coordinate."""
-    keys = list(map(column_key, layout.names))
+    keys = list(map(column_key, layout.names.values()))
 
     def is_label(column: int) -> bool:
         if keys[column] != "y":
@@ -105,6 +98,10 @@ def _label_doubts(X: Patterns) -> list[str]:
     ]
 
 
+def _name(layout: Layout, column: int) -> str:
+    return layout.names.get(column) or f"column {column + 1}"
+
+
 def from_layout(layout: Layout, wishes: Wishes) -> PatternFile:
     table, rows = layout.table, layout.rows
     ignored = {
@@ -115,9 +112,9 @@ def from_layout(layout: Layout, wishes: Wishes) -> PatternFile:
     if not layout.columns:
         raise InputError(f"{table.name} has no column left")
     label = _take_labels(layout, wishes.labels)
-    X = layout.matrix()
-    names = [layout.name(column) for column in layout.columns]
-    labels = None if label is None else (layout.name(label), layout.cells(label))
+    X = np.array(layout.matrix())
+    names = [_name(layout, column) for column in layout.columns]
+    labels = None if label is None else (_name(layout, label), layout.cells(label))
     empty = [line for line in layout.left_out.get(("line", "empty"), []) if line > rows[0].line]
     doubts = [f"Line {line} is empty; pandas writes a row of NaN that way." for line in empty[:1]]
     account = Account(len(X), names, None, None, None, describe(layout.left_out), doubts)
@@ -128,7 +125,7 @@ def from_array(X: Patterns, file: str, wishes: Wishes) -> PatternFile:
     columns, labels = range(X.shape[1]), None
     names = [f"column {column + 1}" for column in columns]
     if (wanted := wishes.labels) not in (None, "none"):
-        label = ENDS[wanted] if wanted in ENDS else _find_column(str(wanted), [], columns, file)
+        label = ENDS[wanted] if wanted in ENDS else _find_column(str(wanted), {}, columns, file)
         labels, X = (names.pop(label), list(X[:, label])), np.delete(X, label, axis=1)
     account = Account(len(X), names, None, None, None, [], [])
     return _finish(X, account, labels, wishes, file, lambda row: f"row {row + 1}")

@@ -1,21 +1,26 @@
 """A user's pattern matrix, from a text table, a Matrix Market file or a .npy file."""
 
+import io
+import math
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
+from numpy.lib import format as npy
 
 from capacity.errors import InputError
 from capacity.files.account import PatternFile
-from capacity.files.arrays import MAX_TEXT_ENTRIES, read_matrix_market, read_npy
 from capacity.files.datasets import Wishes, from_array, from_layout
 from capacity.files.layout import Layout
 from capacity.files.tables import Row, Table, display_name, open_bytes
+from capacity.model.instances import MAX_ENTRIES
 from capacity.model.labels import Classes
-from capacity.model.patterns import Patterns
+from capacity.model.patterns import Patterns, as_patterns
 
-MAX_LINES = 1_000_000
+MAX_TEXT_ENTRIES, MAX_LINES, MAX_MEGABYTES = 5_000_000, 1_000_000, 150
 
 
 def read_pattern_file(
@@ -37,13 +42,13 @@ def read_pattern_file(
     """
     name, wishes = display_name(path), Wishes(labels, classes, bias, ignore)
     with open_bytes(path) as stream:
-        if stream.peek(6).startswith(np.lib.format.MAGIC_PREFIX):
-            G = read_npy(stream, name)
+        if stream.peek(6).startswith(npy.MAGIC_PREFIX):
+            G = _read_npy(stream, name)
         else:
             lines = _all_lines(table := Table(stream, name))
             if not lines[0].text.lower().lstrip("% ").startswith("matrixmarket"):
-                return from_layout(Layout(table, lines, header, index, wishes.names), wishes)
-            G = read_matrix_market(table, lines)
+                return from_layout(Layout(table, lines, header, index), wishes)
+            G = _read_matrix_market(table, lines)
     if header or index or ignore:
         raise InputError(f"{name} is a bare matrix, so --header, --index and --ignore do not apply")
     return from_array(G, name, wishes)
@@ -68,7 +73,46 @@ def _all_lines(table: Table) -> list[Row]:
     for row in table.lines:
         lines.append(row)
         entries, size = entries + len(row.cells), size + len(row.text)
-        if entries > MAX_TEXT_ENTRIES or len(lines) > MAX_LINES or size > 30 * MAX_TEXT_ENTRIES:
-            limits = f"{MAX_TEXT_ENTRIES:,} entries, {MAX_LINES:,} lines and 150 MB"
-            raise InputError(f"{table.name} is past the limits for text, {limits}; use a .npy file")
+        if entries > MAX_TEXT_ENTRIES or len(lines) > MAX_LINES or size > MAX_MEGABYTES * 10**6:
+            limits = f"{MAX_TEXT_ENTRIES:,} entries, {MAX_LINES:,} lines or {MAX_MEGABYTES} MB"
+            raise InputError(f"{table.name} has over {limits} of text; use a .npy file")
     return lines
+
+
+def _read_npy(stream: io.BufferedReader, name: str) -> Patterns:
+    try:
+        old = npy.read_magic(stream) == (1, 0)
+        read_header = npy.read_array_header_1_0 if old else npy.read_array_header_2_0
+        shape, by_columns, dtype = read_header(stream)
+        if dtype.kind not in "biuf" or math.prod(shape) > MAX_ENTRIES:
+            raise ValueError(f"it must hold at most {MAX_ENTRIES:,} real numbers")
+        array = np.empty(shape, dtype, order="F" if by_columns else "C")
+        if stream.readinto(array.ravel("K").view(np.uint8).data) < array.nbytes or stream.read(1):
+            raise ValueError("it is cut short, or more follows the array")
+        return as_patterns(array)
+    except (ValueError, TypeError, SyntaxError, TokenError, MemoryError) as error:
+        cause = str(error).partition("\n")[0][:200]
+        raise InputError(f"{name} is not a usable .npy file: {cause}") from None
+
+
+def _read_matrix_market(table: Table, lines: list[Row]) -> Patterns:
+    """SciPy would round the entries to floats, so it places their serial numbers instead."""
+    from scipy.io import mmread
+
+    banner = lines[0].text.replace("pattern", "integer")
+    size, *rows = (row for row in lines if any(row.cells) and not row.comment)
+    places, valued = 2 * ("coordinate" in banner.lower()), banner == lines[0].text
+    if math.prod(table.number(size, at) for at in range(len(size.cells))[:2]) > MAX_TEXT_ENTRIES:
+        raise table.error(size, f"the limit is {MAX_TEXT_ENTRIES:,} entries; use a .npy file")
+    rows = [table.fit(row, places + valued) for row in rows]
+    values = [table.number(row, places) if valued else Decimal(1) for row in rows]
+    body = (" ".join([*row.cells[:places], str(at)]) for at, row in enumerate(rows, 1))
+    try:
+        placed = mmread(io.StringIO("\n".join([banner, size.text, *body, ""])))
+        if places and placed.nnz != placed.tocsr().nnz:
+            raise ValueError("an entry is given twice")
+    except (ValueError, OverflowError, MemoryError) as error:
+        raise InputError(f"{table.name} is not a usable Matrix Market file: {error}") from None
+    # A skew-symmetric matrix has negative serial numbers, which count from the end.
+    entries = np.array([Decimal(0), *values, *(value.copy_negate() for value in values[::-1])])
+    return as_patterns(entries[(placed.toarray() if places else placed).astype(int)])

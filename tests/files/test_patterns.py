@@ -149,7 +149,7 @@ def test_small_typed_matrices_are_all_data(read, matrix):
         ("1\t\t2.5\n1\t1\t1\n", "line 1, column 2: the value is missing"),
         ("0.5,1\n0.5,2\n0.5,3\n", "column 2 looks like row numbers; give --ignore 2"),
         ("1,0.5 mV\n1,0.7 mV\n", "line 1, column 2: '0.5 mV'"),
-        ("0,5,-1,25\n-0,05,1,5\n", "line 2, column 2: 05 looks like .* a comma has split"),
+        ("0,5,-1,25\n-0,05,1,5\n", "line 2, column 2: 05 may be .* a comma has split"),
         ("1,1,cat\n1,-1,dog\n-1,1,cat\n", "line 1, column 3: 'cat'"),
         (",a,b\nx,0.5,1\nTotal,0.5,1\n", "line 3: this looks like a summary"),
         (saved(np.save, G)[:-8], "cut short"),
