@@ -117,7 +117,7 @@ class Layout:
     def _leave_out_text(self, header: Known) -> None:
         rows = self.rows
         start = len([*takewhile(lambda row: _all_names(row) or self._is_title(row), rows[:-1])])
-        while start and not self._names_a_value(rows[start - 1]):
+        while start and rows[start - 1].cells[1:] and not self._names_a_value(rows[start - 1]):
             start -= 1
         self.rows = data = rows[start:]
         while self._names_a_value(data[-1]) and self._is_title(data[-1]):  # a footer
