@@ -74,7 +74,7 @@ def _print(result: Certificate, output_format: str) -> None:
 
 @click.command("certify")
 @options.kappa
-@click.option("--precision", default=80, show_default=True, metavar="BITS", help="From 16 to 256.")
+@click.option("--precision", default=80, show_default=True, metavar="BITS", help="From 16 to 128.")
 @options.output_format
 def command(kappa: str, precision: int, output_format: str) -> None:
     """Prove Conditions 3.1, 3.3 and 3.5 in ball arithmetic.

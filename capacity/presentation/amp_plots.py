@@ -2,7 +2,7 @@
 
 import math
 from functools import partial
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -21,6 +21,7 @@ LABELS = {
     "gradient": r"$|\nabla\mathcal{F}_\mathrm{TAP}|\,/\,\sqrt{N}$",
 }
 EDGE_EIGENVALUES = 15
+OUTLIER: dict[str, Any] = {"ls": "", "marker": "D", "c": COLOURS[1], "label": "low-rank outlier"}
 
 
 def _compose(run: AmpRun, panels: Panels, **layout: Unpack[Layout]) -> Figure:
@@ -78,7 +79,6 @@ def bridge_figure(bridge: Bridge, **layout: Unpack[Layout]) -> Figure:
 def hessian_figure(run: AmpRun, spectrum: Spectrum, **layout: Unpack[Layout]) -> Figure:
     """The `hessian_spectrum` of a run, in the panels "histogram" and "edge". See `Layout`."""
     predicted = rf"predicted edge $\lambda_0 = {spectrum.lambda0:.3f}$"
-    outlier = {"ls": "", "marker": "D", "ms": 4, "c": COLOURS[1], "label": "low-rank outlier"}
 
     def histogram(axes: Axes) -> None:
         counts, edges = spectrum.histogram(round(math.sqrt(run.N)))
@@ -87,7 +87,7 @@ def hessian_figure(run: AmpRun, spectrum: Spectrum, **layout: Unpack[Layout]) ->
         if math.isfinite(spectrum.lambda0):
             axes.axvline(spectrum.lambda0, **THEORY, label=predicted)
         if spectrum.outliers.size:
-            axes.plot(spectrum.outliers, 0 * spectrum.outliers, clip_on=False, zorder=3, **outlier)
+            axes.plot(spectrum.outliers, 0 * spectrum.outliers, clip_on=False, zorder=3, **OUTLIER)
         axes.update_datalim([(0, 0)])
         label_axes(axes, "eigenvalue of the TAP Hessian", "density")
 
@@ -98,7 +98,7 @@ def hessian_figure(run: AmpRun, spectrum: Spectrum, **layout: Unpack[Layout]) ->
         if math.isfinite(spectrum.lambda0):
             axes.axhline(spectrum.lambda0, **THEORY, label=predicted)
         if spectrum.outliers.size:
-            axes.plot(0 * spectrum.outliers + 1, spectrum.outliers, mfc="none", **outlier)
+            axes.plot(0 * spectrum.outliers + 1, spectrum.outliers, mfc="none", **OUTLIER)
         axes.axhline(0, c="black", lw=0.8)
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5]))
         label_axes(axes, "rank from the top", "eigenvalue")

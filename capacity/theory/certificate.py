@@ -4,6 +4,7 @@ Each verdict compares exact decimals: the ends of an enclosure, as printed, with
 """
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal, NamedTuple
@@ -16,7 +17,7 @@ from capacity.theory.replica import FixedPoint, unverified_fixed_point
 
 KAPPA_LIMIT = 4  # not far beyond, the floating-point guesses miss
 PRECISION = 80
-PRECISIONS = range(16, 257)
+PRECISIONS = range(16, 129)
 BOX_DIGITS = 9  # significant digits of α, as in Proposition 3.2
 # The claims that do not depend on the box: their source, the quantity, and its open interval.
 CONDITIONS = (
@@ -26,6 +27,8 @@ CONDITIONS = (
     ("Hessian of S_star", "star_det", 0, math.inf),
 )
 
+End = float | str | Decimal
+
 
 class Interval(NamedTuple):
     """Exact decimal ends, either of which may be infinite."""
@@ -34,7 +37,7 @@ class Interval(NamedTuple):
     high: Decimal
 
     @classmethod
-    def of(cls, low: float | str, high: float | str) -> "Interval":
+    def of(cls, low: End, high: End) -> "Interval":
         """A float stands for the decimal that it prints as."""
         return cls(Decimal(str(low)), Decimal(str(high)))
 
@@ -119,10 +122,13 @@ def certify(
         ) from None
     guess = unverified_fixed_point(None, float(margin))
     box, z0 = _box(guess, margin), concavity(guess)["z0"]
-    ends = enclose(margin, box, z0, precision, progress or (lambda fraction, text: None))
+    report = progress or (lambda fraction, text: None)
+    # Arb's integrator cannot pass on an exception, and Ctrl-C raises one in the main thread only.
+    with ThreadPoolExecutor(1) as worker:
+        ends = worker.submit(enclose, margin, box, z0, precision, report).result()
     enclosures = {name: Interval(*pair) for name, pair in ends.items()}
 
-    wanted = [
+    wanted: list[tuple[str, str, End, End]] = [
         ("Condition 3.1", "contraction", -math.inf, 1),
         ("Condition 3.1", "q_star", *box["q"]),
         ("Condition 3.1", "entropy_slope", -math.inf, 0),

@@ -116,7 +116,7 @@ def _curvature(point: FixedPoint) -> dict[str, float]:
 
 
 def conditions(kappa: Kappa = 0) -> Conditions:
-    """Conditions 3.1, 3.3 and 3.5 and the Hessians at (1, 0), with the paper's bounds at κ = 0."""
+    """Conditions 3.1, 3.3 and 3.5 and the Hessians at (1, 0), at the margin `kappa`."""
     point = fixed_point(kappa=kappa)
     values = {
         "alpha_star": point.alpha,

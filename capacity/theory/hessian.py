@@ -16,8 +16,8 @@ from capacity.theory.iteration import AmpRun, common_point, standardise
 from capacity.theory.sites import sech2
 from capacity.theory.tap import spin_variance
 
-LARGEST_N = 5000  # two dense eigenvalue problems of this size take about half a minute
-STIFF = 1e8
+LARGEST_N = 5000  # the time grows as N³, and memory as N²
+STIFF = 1e8  # where the errors of keeping a spin and of setting it apart are alike
 
 
 def check_hessian_size(N: int) -> None:

@@ -66,7 +66,7 @@ class Landscape:
 
 
 def landscape_at(lambda1: float, lambda2: float, kappa: Kappa = 0) -> LandscapePoint:
-    """S⋆ and S̄ at one point."""
+    """S⋆ and S̄ at the point (`lambda1`, `lambda2`), for the margin `kappa`."""
     size = math.hypot(lambda1, lambda2)
     if size and not 1 / LAMBDA_LIMIT <= size <= LAMBDA_LIMIT:
         raise InputError(
@@ -85,7 +85,11 @@ def landscape_grid(
     window: Window = ((-1, 1), (-1, 1)),
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """S⋆ and S̄ at the centres of points × points cells, in Figure 1's x = th λ₁ and y = th λ₂."""
+    """S⋆ and S̄ at the centres of points × points cells, in Figure 1's x = th λ₁ and y = th λ₂.
+
+    `window` has the ranges of x and y, and `kappa` is the margin. `progress` is called with the
+    fraction done and a line of text.
+    """
     if not 1 <= points <= GRID_LIMIT:
         raise InputError(f"the grid takes 1 to {GRID_LIMIT} points a side, not {points}")
     if not all(-1 <= low < high <= 1 for low, high in window):
@@ -145,7 +149,10 @@ def _maxima(point: FixedPoint, functional: Functional, ridge: pd.DataFrame) -> l
 
 
 def search_landscape(kappa: Kappa = 0, progress: Progress | None = None) -> Landscape:
-    """Looks for the maxima of S⋆ and S̄ along the flat ridge that coarse grids miss."""
+    """Looks for the maxima of S⋆ and S̄ along the flat ridge that coarse grids miss.
+
+    `kappa` is the margin. `progress` is called with the fraction done and a line of text.
+    """
     point = fixed_point(kappa=kappa)
     ridges = {name: _ridge(point, name, progress) for name in FUNCTIONALS}
     maxima = [top for name, ridge in ridges.items() for top in _maxima(point, name, ridge)]

@@ -86,7 +86,7 @@ def _at_density(alpha: float, kappa: float) -> FixedPoint | None:
 
 
 def fixed_point(alpha: float | None = None, kappa: Kappa = 0) -> FixedPoint:
-    """The fixed point at density α, or at α⋆ if none is given."""
+    """The fixed point at the margin `kappa` and the density `alpha`, which is α⋆ if not given."""
     return unverified_fixed_point(alpha, verified_kappa(kappa))
 
 
@@ -103,7 +103,10 @@ def unverified_fixed_point(alpha: float | None, kappa: float) -> FixedPoint:
 
 
 def rs_entropy(alphas: ArrayLike, kappa: Kappa = 0) -> Array:
-    """𝒢⋆(α), the predicted log Z / N in nats: negative past α⋆, NaN where no fixed point exists."""
+    """𝒢⋆, the predicted log Z / N in nats, at the densities `alphas` and the margin `kappa`.
+
+    It is negative past α⋆, and NaN where no fixed point exists.
+    """
     margin, densities = verified_kappa(kappa), np.asarray(alphas, dtype=float)
     points = (_at_density(alpha, margin) for alpha in densities.flat)
     return np.reshape([point.entropy if point else math.nan for point in points], densities.shape)
@@ -123,7 +126,7 @@ class Threshold:
 
 
 def threshold(kappa: Kappa = 0) -> Threshold:
-    """The Krauth–Mézard capacity α⋆(κ), where the replica-symmetric entropy vanishes."""
+    """The Krauth–Mézard capacity α⋆ at the margin `kappa`, where the predicted entropy vanishes."""
     point = fixed_point(kappa=kappa)
     return Threshold(
         kappa=point.kappa,
@@ -137,7 +140,7 @@ def threshold(kappa: Kappa = 0) -> Threshold:
 
 
 def predicted_capacity(model: str = "halfspace", kappa: Kappa = 0) -> float:
-    """The limit of M_N/N for either model."""
+    """The limit of M_N/N at the margin `kappa`, for the "halfspace" or "symmetric" `model`."""
     if parse_model(model) == "symmetric":
         return annealed_capacity(kappa, model)
     return fixed_point(kappa=kappa).alpha

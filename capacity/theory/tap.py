@@ -87,7 +87,11 @@ def _consistent_targets(h_dot: Array, h_hat: Array, kappa: float) -> tuple[Array
 
 
 def plant(N: int, rows: int, kappa: Kappa = 0, *, seed: int = 0, trial: int = 0) -> Planted:
-    """Draws the fields ḣ and ĥ, then a Gaussian G conditioned on their solving (15)."""
+    """Draws the fields ḣ and ĥ, then a Gaussian G conditioned on their solving (15).
+
+    G has `rows` rows of N entries, and `kappa` is the margin. `seed` and `trial` pick the random
+    numbers, as they do for `instance`.
+    """
     check_size(N, rows)
     point = fixed_point(rows / N, kappa)
     normals = instance(N, trial, rows + 1 + math.ceil(rows / N), seed=seed)

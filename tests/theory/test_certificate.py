@@ -1,6 +1,8 @@
 import json
 import math
+import signal
 import sys
+import threading
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
@@ -9,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 from capacity import CapacityError, InputError, theory
-from capacity.theory import certificate, criteria
+from capacity.theory import balls, certificate, criteria
 from capacity.theory.certificate import Claim, Interval
 from capacity_cli.theory_certify import command
 
@@ -116,6 +118,17 @@ def test_an_enclosure_that_touches_its_bound_decides_nothing():
     for enclosure in (0, 1), (1, 2), (0, 2), (-math.inf, math.inf):
         claim = Claim("", "r", Interval.of(-math.inf, 1), Interval.of(*enclosure))
         assert claim.verdict == "undecided"
+
+
+def test_ctrl_c_inside_an_integral_is_an_interruption(monkeypatch):
+    def interrupting(u, hazard=balls.hazard):
+        monkeypatch.undo()
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        return hazard(u)
+
+    monkeypatch.setattr(balls, "hazard", interrupting)
+    with pytest.raises(KeyboardInterrupt):
+        theory.certify(-2)
 
 
 def test_command():
