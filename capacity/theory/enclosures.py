@@ -8,6 +8,7 @@ through the normal density alone, and wide balls for them cost little accuracy.
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from itertools import combinations_with_replacement
+from threading import Lock
 
 from flint import acb, arb, arb_mat, ctx
 
@@ -18,6 +19,8 @@ from capacity.theory.balls import UNKNOWN, ball, expectation
 Values = dict[str, arb]
 Interval = tuple[arb, arb]
 Ends = tuple[Decimal, Decimal]
+
+_ONE_AT_A_TIME = Lock()  # all threads share Arb's precision
 
 
 class Fields:
@@ -170,7 +173,7 @@ def enclose(
     kappa: Decimal, box: Mapping[str, Ends], z0: float, precision: int, progress: Progress
 ) -> dict[str, Ends]:
     """Decimal ends for every quantity. `box` and `z0` are guesses, which may be wrong."""
-    with ctx.workprec(precision):
+    with _ONE_AT_A_TIME, ctx.workprec(precision):
         margin = ball(kappa)
         alphas, qs = ((ball(box[name][0]), ball(box[name][1])) for name in ("alpha", "q"))
         progress(0, "Enclosing the threshold")

@@ -133,7 +133,7 @@ def amp(
     planted: Array | None = None,
     progress: Progress | None = None,
 ) -> AmpRun:
-    """Runs AMP on the patterns G at the margin `kappa`, until it converges or has taken `steps` steps.
+    """Runs AMP on the patterns G at the margin `kappa`, for at most `steps` steps.
 
     The adaptive form takes b and d from the iterates; `adaptive=False` is iteration (16). `damping`
     is the share of the old iterate that a step keeps; unset, ½ if adaptive and N < 1000, else 0.
