@@ -64,9 +64,9 @@ cdef void draw_row(const Identity* identity, uint64_t row, int64_t* out) noexcep
                     j += 2
 
 
-def draw_rows(int64_t[:, ::1] out, uint64_t seed, uint64_t trial, int law):
+def draw_rows(int64_t[:, ::1] out, uint64_t seed, uint64_t trial, int law, uint64_t first=0):
     cdef Identity identity = Identity(seed, trial, out.shape[1], law)
     cdef Py_ssize_t row
     with nogil:
         for row in range(out.shape[0]):
-            draw_row(&identity, row, &out[row, 0])
+            draw_row(&identity, first + row, &out[row, 0])

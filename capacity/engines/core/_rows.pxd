@@ -17,6 +17,7 @@ cdef class Rows:
     cdef bint given  # by the user, so perhaps far from random
     cdef readonly int sides  # constraints a row: the symmetric model has a·x ≥ b and −a·x ≥ b
     cdef readonly Py_ssize_t total  # rows
+    cdef int64_t version  # changes when the bounds do, as they may in the search for a margin
 
     cdef const int64_t* digits(self, Py_ssize_t row) except NULL nogil
     cdef int satisfies(self, Py_ssize_t row, int sign, const int8_t* x) except -1 nogil

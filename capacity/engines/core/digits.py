@@ -18,6 +18,7 @@ from capacity.model.experiment import Model, least_field
 from capacity.model.patterns import Patterns, integer_constraint
 
 Digits = NDArray[np.int64]
+WholeNumbers = NDArray[np.object_]  # of Python's integers
 Scale = tuple[int, int, int, int | None]
 
 BOUND_BITS = 61
@@ -29,10 +30,31 @@ def _split(value: int, limbs: int) -> list[int]:
     return [value >> DIGIT_BITS * (limbs - 1), *reversed(lower)]
 
 
+def _clamp(limbs: int) -> int:
+    """No field reaches this, so a bound beyond it passes or fails every x either way."""
+    return 1 << BOUND_BITS + DIGIT_BITS * (limbs - 1)
+
+
 def clamp_bound(b: int, limbs: int = 1) -> int:
-    """No field reaches the clamp, so a bound beyond it passes or fails every x either way."""
-    limit = 1 << BOUND_BITS + DIGIT_BITS * (limbs - 1)
-    return max(-limit, min(b, limit))
+    return max(-_clamp(limbs), min(b, _clamp(limbs)))
+
+
+def join_digits(digits: Digits) -> WholeNumbers:
+    """One number for each row of digits[row, limb]."""
+    numbers: WholeNumbers = digits[:, 0].astype(object)
+    for limb in digits.T[1:]:
+        numbers = (numbers << DIGIT_BITS) + limb.astype(object)
+    return numbers
+
+
+def with_bounds(digits: Digits, bounds: WholeNumbers) -> Digits:
+    """The same rows with another b for each."""
+    digits, limit = digits.copy(), _clamp(digits.shape[1])
+    bounds = np.maximum(np.minimum(bounds, limit), -limit)
+    for limb in range(digits.shape[1] - 1, 0, -1):
+        digits[:, limb, -1], bounds = bounds & (1 << DIGIT_BITS) - 1, bounds >> DIGIT_BITS
+    digits[:, 0, -1] = bounds
+    return digits
 
 
 def _exact_digits(a: list[int], b: int) -> list[tuple[int, ...]]:

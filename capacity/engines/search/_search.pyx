@@ -178,11 +178,11 @@ cdef class Search(Engine):
         return 0
 
     cdef int sweep(self, Py_ssize_t rows) except -1 nogil:
-        """Whether the subcube is done. It is not if rounding lets a flood of false leaves pass:
-        then splitting it scales the rows afresh to the spins that are left."""
+        """Whether the subcube is done. It is not if the bounds rise, or if rounding lets a flood
+        of false leaves pass: then splitting it scales the rows afresh to the spins left."""
         cdef int8_t[MAX_N] x
         cdef int side
-        cdef int64_t leaves = 0, nodes_before = self.frontier.nodes
+        cdef int64_t leaves = 0, nodes_before = self.frontier.nodes, version = self.rows.version
         self.frontier.start(self.looseness)
         while self.frontier.highest:
             self.spend(self.frontier.advance())
@@ -191,6 +191,8 @@ cdef class Search(Engine):
                 leaves += 1
             if self.target() > self.most_rows():
                 break
+            if self.rows.version != version and self.subcube.free > FEW_SPINS:
+                return False
             if leaves > FLOOD and not self.counting and self.subcube.free > FEW_SPINS:
                 if 8 * leaves > self.frontier.nodes - nodes_before:
                     return False
