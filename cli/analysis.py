@@ -16,38 +16,82 @@ from .output import Record, print_records, print_table
 if TYPE_CHECKING:
     import pandas as pd
 
+    from capacity.storage.results import Results
+
 Command = Callable[..., None]
 
-_PARAMETERS = [
+_EXPERIMENT = ("model", "disorder", "kappa")
+_TABLE_OPTIONS = [
+    click.option("--model", type=click.Choice(MODELS), help="The model to read, or to assume."),
+    click.option("--disorder", type=click.Choice(DISORDERS), help="Likewise the law of the rows."),
+    click.option("--kappa", metavar="K", help="Likewise the margin."),
+    click.option(
+        "--ignore",
+        multiple=True,
+        metavar="NAME",
+        help="Leave out the column of this name or number. May be repeated.",
+    ),
+    click.option(
+        "--independent", is_flag=True, help="Count rows without a seed that look like repeats."
+    ),
+]
+_ANALYSIS_PARAMETERS = [
     click.argument("files", nargs=-1, type=options.PATH),
     click.option("--reference", is_flag=True, help="Read the shipped data in place of FILES."),
-    click.option("--model", type=click.Choice(MODELS), help="Only this model."),
-    click.option("--disorder", type=click.Choice(DISORDERS), help="Only this law of the rows."),
-    click.option("--kappa", metavar="K", help="Only this margin."),
     click.option("--N", "sizes", metavar="SIZES", help="Only these sizes: 24, 8,12,16 or 8:40:4."),
     click.option("--parity", type=click.Choice(["even", "odd"]), help="Only even or odd N."),
     options.output_format,
 ]
 
 
+def table_options(command: Command) -> Command:
+    """The keywords of `load_results`."""
+    for option in reversed(_TABLE_OPTIONS):
+        command = option(command)
+    return command
+
+
+def load(
+    files: tuple[Path, ...], reference: bool, hints: dict[str, Any], output_format: str = ""
+) -> "Results":
+    """Says what was assumed: above a table, and otherwise on stderr."""
+    from capacity.analysis.shipped import reference_files
+    from capacity.storage.results import load_results
+
+    if reference == bool(files):
+        raise click.UsageError("give either FILES or --reference")
+    experiment = {name: hints[name] for name in _EXPERIMENT if hints[name] is not None}
+    results = load_results(files or reference_files(**experiment), **hints)
+    for assumption in results.assumptions():
+        click.echo(assumption, err=output_format != "table")
+    return results
+
+
+def refuse_unused(results: "Results") -> None:
+    """For a command that covers all of its files, where these options select nothing."""
+    used = {name for source in results.sources for name in source.assumed}
+    options.refuse({*_EXPERIMENT} - used, "is only for tables without that column")
+
+
 def reads_trials(run: Command) -> Command:
-    """Adds the shared parameters, and calls `run(files, only, output_format, …)`."""
+    """Adds the shared parameters, and calls `run(files, only, output_format, …)`, files loaded.
+
+    To refuse an option of its own before a long read, a command gives it a callback.
+    """
 
     @wraps(run)
     def command(files: tuple[Path, ...], reference: bool, **rest: Any) -> None:  # noqa: ANN401
-        from capacity.analysis.shipped import reference_files
+        from capacity.analysis.selection import selector
 
-        if reference == bool(files):
-            raise click.UsageError("give either FILES or --reference")
-        given = {name: rest.pop(name) for name in ("model", "disorder", "kappa")}
-        experiment = {name: value for name, value in given.items() if value is not None}
-        only = {name: rest.pop(name) for name in ("parity", "sizes")}
-        chosen = reference_files(**experiment) if reference else files
-        run(files=chosen, only=experiment | only, **rest)
+        only: Any = {name: rest[name] for name in _EXPERIMENT}
+        only |= {name: rest.pop(name) for name in ("parity", "sizes")}
+        selector(only)  # Before a long read.
+        hints = {name: rest.pop(name) for name in (*_EXPERIMENT, "ignore", "independent")}
+        run(files=load(files, reference, hints, rest["output_format"]), only=only, **rest)
 
-    for parameter in reversed(_PARAMETERS):
+    for parameter in reversed(_ANALYSIS_PARAMETERS):
         command = parameter(command)
-    return command
+    return table_options(command)
 
 
 def records(table: "pd.DataFrame") -> list[Record]:

@@ -1,15 +1,18 @@
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
 from . import options
-from .analysis import records
+from .analysis import load, records, refuse_unused, table_options
 from .output import print_json_lines, print_table
 
 
 @click.command("counts")
 @click.argument("files", nargs=-1, required=True, type=options.PATH)
+@click.option("--zeros/--no-zeros", default=True, help="List Z = 0 past M_N.  [default: zeros]")
+@table_options
 @click.option(
     "--format",
     "output_format",
@@ -18,8 +21,11 @@ from .output import print_json_lines, print_table
     show_default=True,
     help="How to print the result.",
 )
-def command(files: tuple[Path, ...], output_format: str) -> None:
+def command(files: tuple[Path, ...], zeros: bool, output_format: str, **hints: Any) -> None:  # noqa: ANN401
     """Export Z(M) from trial files, one row for each trial and M.
+
+    The trials of one size all go on to the same M, with Z = 0 past their M_N, so that the plain
+    mean at any M is right.
 
     \b
     Example:
@@ -27,7 +33,9 @@ def command(files: tuple[Path, ...], output_format: str) -> None:
     """
     from capacity.storage.frames import iter_counts
 
-    pieces = iter_counts(files)
+    results = load(files, False, hints)
+    refuse_unused(results)
+    pieces = iter_counts(results, zeros=zeros)
     if output_format == "json":
         print_json_lines(record for piece in pieces for record in records(piece))
         return

@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -9,12 +8,13 @@ from .plotting import Plot, plot_options
 
 if TYPE_CHECKING:
     from capacity.analysis.selection import Selection
+    from capacity.storage.results import Results
 
 
 @click.command("entropy")
-@reads_trials
 @plot_options("entropy", "unsolvable")
-def command(files: list[Path], only: "Selection", plot: Plot | None, output_format: str) -> None:
+@reads_trials
+def command(files: "Results", only: "Selection", plot: Plot | None, output_format: str) -> None:
     """The mean of log Z/N against α, beside the annealed line.
 
     FILES are trial files with counts. Instances with Z = 0 have no logarithm: they are left

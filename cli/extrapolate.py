@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -12,21 +11,33 @@ from .plotting import Plot, plot_options
 if TYPE_CHECKING:
     from capacity.analysis.extrapolation import Extrapolation
     from capacity.analysis.selection import Selection
+    from capacity.storage.results import Results
+
+
+def _checked(context: click.Context, option: click.Parameter, form: str | None) -> str | None:
+    from capacity.analysis.fits import Form
+
+    if form is not None:
+        Form.parse(form)
+    return form
 
 
 @click.command("extrapolate")
 @click.option(
-    "--form", metavar="TERMS", help="The headline's corrections, such as '1/N + log(N)/N'."
+    "--form",
+    metavar="TERMS",
+    callback=_checked,
+    help="The headline's corrections, such as '1/N + log(N)/N'.",
 )
 @click.option("--min-N", "min_N", type=int, metavar="N", help="Start the headline's window here.")
 @click.option("--max-N", "max_N", type=int, metavar="N", help="Fit no larger size.")
 @click.option(
     "--all-fits", is_flag=True, help="List every window in the table, as CSV and JSON do."
 )
-@reads_trials
 @plot_options("fits", "residuals", "limits")
+@reads_trials
 def command(
-    files: list[Path],
+    files: "Results",
     only: "Selection",
     plot: Plot | None,
     output_format: str,

@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -8,6 +7,14 @@ from .plotting import Plot, plot_options
 
 if TYPE_CHECKING:
     from capacity.analysis.selection import Selection
+    from capacity.storage.results import Results
+
+
+def _checked(context: click.Context, option: click.Parameter, confidence: float) -> float:
+    from capacity.analysis.probabilities import check_request
+
+    check_request(context.params.get("alphas"), confidence)
+    return confidence
 
 
 @click.command("probability")
@@ -15,16 +22,21 @@ if TYPE_CHECKING:
     "--alpha",
     "alphas",
     multiple=True,
+    is_eager=True,
     metavar="A",
     help="A density α, exactly as typed; may be repeated.  [default: the whole curve]",
 )
 @click.option(
-    "--confidence", default=0.95, show_default=True, help="Level of the interval [low, high]."
+    "--confidence",
+    default=0.95,
+    show_default=True,
+    callback=_checked,
+    help="Level of the interval [low, high].",
 )
-@reads_trials
 @plot_options("curves", "collapse")
+@reads_trials
 def command(
-    files: list[Path],
+    files: "Results",
     only: "Selection",
     plot: Plot | None,
     output_format: str,
@@ -40,14 +52,11 @@ def command(
     Example:
       capacity probability --reference --alpha 0.75 --alpha 0.9 --N 16,32,64
     """
-    from capacity.analysis.probabilities import check_request, probability
-    from capacity.storage.results import load_results
+    from capacity.analysis.probabilities import probability
 
-    check_request(alphas, confidence)
-    results = load_results(files)
-    table = probability(results, alphas, confidence=confidence, **only)
+    table = probability(files, alphas, confidence=confidence, **only)
     if plot:
         from capacity.presentation.trial_plots import probability_figure
 
-        plot.save(probability_figure, probability(results, confidence=confidence, **only))
+        plot.save(probability_figure, probability(files, confidence=confidence, **only))
     print_by_series(table, output_format)

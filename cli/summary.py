@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -8,12 +7,13 @@ from .plotting import Plot, plot_options
 
 if TYPE_CHECKING:
     from capacity.analysis.selection import Selection
+    from capacity.storage.results import Results
 
 
 @click.command("summary")
-@reads_trials
 @plot_options("capacity", "variance")
-def command(files: list[Path], only: "Selection", plot: Plot | None, output_format: str) -> None:
+@reads_trials
+def command(files: "Results", only: "Selection", plot: Plot | None, output_format: str) -> None:
     """Mean, variance and quantiles of M_N, and the capacity M_N/N.
 
     FILES are trial files, histogram files, or tables with the columns N,M_N[,trials].

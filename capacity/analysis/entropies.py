@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import xlogy
 
-from capacity.analysis.selection import EXPERIMENT, Selection, in_order, selector
+from capacity.analysis.selection import EXPERIMENT, Selection, in_order, loaded, selector
 from capacity.model.experiment import Experiment
 from capacity.storage.frames import iter_counted
 from capacity.storage.sources import Paths
@@ -24,7 +24,8 @@ def entropy(source: Paths, **only: Unpack[Selection]) -> pd.DataFrame:
     log(E Z)/N over all instances.
     """
     select = selector(only)
-    sums = select(pd.concat(_sums(source)).groupby([*SIZE, "M"], as_index=False).sum())
+    pieces = _sums(loaded(source, only))
+    sums = select(pd.concat(pieces).groupby([*SIZE, "M"], as_index=False).sum())
     return in_order(pd.concat(_curve(rows) for _, rows in sums.groupby(SIZE)))
 
 

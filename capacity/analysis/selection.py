@@ -10,6 +10,7 @@ from capacity.campaigns.arguments import Sizes, parse_sizes
 from capacity.errors import InputError
 from capacity.model.experiment import Experiment, Kappa, parse_disorder, parse_kappa, parse_model
 from capacity.storage.frames import read_histogram
+from capacity.storage.results import Results, load_results
 from capacity.storage.sources import Paths
 
 EXPERIMENT = ["model", "disorder", "kappa"]
@@ -98,9 +99,16 @@ def selector(only: Selection) -> Callable[[pd.DataFrame], pd.DataFrame]:
     return select
 
 
+def loaded(source: Paths, only: Selection) -> Results:
+    """A table that lacks a column of the experiment is taken to be of the one selected."""
+    return load_results(
+        source, model=only.get("model"), disorder=only.get("disorder"), kappa=only.get("kappa")
+    )
+
+
 def histogram(source: Paths, **only: Unpack[Selection]) -> pd.DataFrame:
     """`read_histogram` of the selected trials."""
-    return selector(only)(read_histogram(source))
+    return selector(only)(read_histogram(loaded(source, only)))
 
 
 def in_order(table: pd.DataFrame) -> pd.DataFrame:

@@ -71,7 +71,7 @@ def _check_witnesses(batch: Batch, report: Verification, total: int, progress: P
 
 
 def _sample(results: Results, size: int, seed: int) -> list[Batch]:
-    total = sum(len(results.held(family)) for family in results.families())
+    total = sum(len(part.trials) for part in results.ranges)
     chosen = np.zeros(total, bool)
     chosen[np.random.default_rng(seed).choice(total, min(size, total), replace=False)] = True
     sample = []

@@ -7,10 +7,10 @@ import re
 import sys
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from decimal import Decimal
-from itertools import chain, count, islice
+from itertools import chain, count
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
 
@@ -115,7 +115,6 @@ class Table:
 
     def __init__(self, stream: BinaryIO, name: str, first_line: int = 1) -> None:
         self.name = name
-        self.names: list[str] = []
         lines = _read_lines(stream, name, first_line)
         sample, texts, size = [], list[str](), 0
         while len(texts) < SAMPLE_LINES and size < MAX_LINE and (line := next(lines, None)):
@@ -152,40 +151,6 @@ class Table:
         """An error to raise, which names the place. Columns are passed from 0 and shown from 1."""
         place = "" if column is None else f", column {column + 1}"
         return InputError(f"{self.name}, line {row.line}{place}: {problem}")
-
-    def find_header(self, required: Sequence[str], optional: Sequence[str] = ()) -> dict[str, int]:
-        """Passes over titles to the column names, and gives the position of each one present.
-
-        Case and punctuation in names do not matter, and the names may stand in a comment, as NumPy
-        writes them. Afterwards `rows` holds the data, every row as wide as the header's `names`.
-        """
-        above: list[Row] = []
-        for first in islice(self.lines, SAMPLE_LINES):
-            above.append(first)
-            if not first.comment and sum(map(is_number, first.cells)) >= min(2, len(required)):
-                break
-        for header in sorted(above, key=lambda row: (row.comment, -row.line)):
-            keys = [column_key(cell) for cell in header.cells]
-            if all(column_key(name) in keys for name in required):
-                break
-        else:
-            raise InputError(f"{self.name} needs a header with the columns {', '.join(required)}")
-        # R's write.table and pandas' to_string put no name over their row names.
-        short = len(first.cells) == len(keys) + 1 and first.cells[-1]
-        if short and (first.cells[0] in ("0", "1") or first.text.startswith('"')):
-            keys = ["", *keys]
-        self.names = [""] * (len(keys) - len(header.cells)) + header.cells
-        present = [name for name in (*required, *optional) if column_key(name) in keys]
-        for name in present:
-            if keys.count(column_key(name)) > 1:
-                raise self.error(header, f"two columns are named {name}")
-        below = (row for row in above if row.line > header.line and not row.comment)
-        # Files that were joined end to end repeat the header.
-        data = (
-            row for row in chain(below, self.rows) if any(row.cells) and row.cells != header.cells
-        )
-        self.rows = (self.fit(row, len(keys)) for row in data)
-        return {name: keys.index(column_key(name)) for name in present}
 
     def fit(self, row: Row, width: int) -> Row:
         """The row without the empty cells past `width`; any other length is an error."""

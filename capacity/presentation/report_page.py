@@ -4,6 +4,7 @@ import base64
 import io
 from importlib.metadata import version
 from pathlib import Path
+from typing import cast
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -40,7 +41,13 @@ def _rerun_commands(experiment: Experiment, runs: pd.DataFrame) -> list[str]:
     alike = runs.groupby(["seed", "first_trial", "trials", counts], sort=False)["N"]
     return [
         enumerate_command(
-            sizes, trials, experiment, first_trial=first, seed=seed, counts=counted, out="rerun.csv"
+            sizes,
+            cast(int, trials),
+            experiment,
+            first_trial=first,
+            seed=seed,
+            counts=counted,
+            out="rerun.csv",
         )
         for (seed, first, trials, counted), sizes in alike
     ]
@@ -85,7 +92,8 @@ def write_report(source: Paths, path: Path | str) -> None:
         "report.html",
         Path(path),
         # A page is for handing in, and a folder's name may be private.
-        files=[file.name for file in results.files],
+        files=[file.name for file in results.files if file.is_file()],
+        assumptions=results.assumptions(full_names=False),
         sections=sections,
         version=version("ising-capacity"),
         least_p=LEAST_P_VALUE,

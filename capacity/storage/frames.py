@@ -14,11 +14,13 @@ import pandas as pd
 
 from capacity.errors import InputError
 from capacity.model.experiment import Experiment
-from capacity.model.trials import Batch, Measured, Trials, experiment_columns, tally
+from capacity.model.trials import Batch, Integers, Measured, Trials, experiment_columns
 
 from .layouts import TRIALS, Layout
-from .results import UNCOUNTED, load_results
+from .results import Results, load_results
 from .sources import Paths
+
+ROWS_PER_PIECE = 1_000_000
 
 log = logging.getLogger(__name__)
 
@@ -60,10 +62,8 @@ def read_histogram(paths: Paths) -> pd.DataFrame:
     results = load_results(paths)
     results.require_M_N()
     pooled: dict[tuple[Experiment, int], Counter[int]] = defaultdict(Counter)
-    for family in results.families():
-        single, histograms = results.disjoint(family)
-        for part in (tally(single.M_N), *(histogram.tally for histogram in histograms)):
-            pooled[family.experiment, family.N].update(part)
+    for part in results.ranges:
+        pooled[part.family.experiment, part.family.N].update(part.tally)
     for sample in results.samples:
         pooled[sample.experiment, sample.N].update(sample.tally)
     return pd.DataFrame(
@@ -81,15 +81,10 @@ def describe_runs(paths: Paths) -> pd.DataFrame:
     results = load_results(paths)
     results.require_M_N()
     rows: list[dict[str, object]] = []
-    for family in results.families():
-        single, histograms = results.disjoint(family)
-        runs = [(trials, int(run.counts_from[0])) for trials, run in single.runs(by_counts=True)]
-        runs += [(histogram.trials, UNCOUNTED) for histogram in histograms]
-        for trials, M in sorted(runs, key=lambda run: run[0].start):
-            extent = {"first_trial": trials.start, "trials": len(trials)}
-            rows.append(
-                {**family.columns(), **extent, "counts_from": None if M == UNCOUNTED else M}
-            )
+    for part in results.ranges:
+        row = {**part.family.columns(), "trials": len(part.trials), "counts_from": part.counts_from}
+        foreign = part.family in results.foreign
+        rows.append(row | ({"seed": None} if foreign else {"first_trial": part.trials.start}))
     for sample in results.samples:
         size = {"N": sample.N, "trials": sample.tally.total()}
         rows.append({**experiment_columns(sample.experiment), **size})
@@ -98,25 +93,15 @@ def describe_runs(paths: Paths) -> pd.DataFrame:
     return table.astype(dict.fromkeys(["seed", "first_trial", "counts_from"], "Int64"))
 
 
-def iter_counted(paths: Paths) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-    """Pairs (trials, counts) in bounded memory, each of one experiment, seed, N and counts_from.
-
-    `trials` has model, disorder, kappa, seed, N, trial, M_N and counts_from. `counts` is as in
-    `read_counts`, and has no rows for a trial whose M_N is below counts_from.
-    """
-    counted = uncounted = 0
-    results = load_results(paths)
+def _counted(results: Results) -> Iterator[Batch]:
     results.require_M_N()
+    counted = uncounted = 0
     for batch in cast(Iterator[Batch], results.distinct_batches()):
         if batch.counts_from is None:
             uncounted += len(batch.trials)
-            continue
-        counted += len(batch.trials)
-        family, lengths = batch.family.columns(), batch.counts_per_trial
-        M = np.arange(len(batch.counts)) - (lengths.cumsum() - batch.M_N - 1).repeat(lengths)
-        trials = {"trial": batch.trials, "M_N": batch.M_N, "counts_from": batch.counts_from}
-        counts = {"trial": batch.trials.repeat(lengths), "M": M, "Z": batch.counts}
-        yield pd.DataFrame({**family, **trials}), pd.DataFrame({**family, **counts})
+        else:
+            counted += len(batch.trials)
+            yield batch
     if not counted:
         names = ", ".join(source.name for source in results.sources)
         raise InputError(f"no counts in {names}; run `capacity enumerate` with --counts all")
@@ -124,11 +109,51 @@ def iter_counted(paths: Paths) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
         log.warning("%s trials have no counts, and are left out of the counts", f"{uncounted:,}")
 
 
-def iter_counts(paths: Paths) -> Iterator[pd.DataFrame]:
+def _counts_frame(batch: Batch, lengths: Integers) -> pd.DataFrame:
+    """So many rows for each trial, from M = counts_from."""
+    steps = np.arange(lengths.sum()) - (lengths.cumsum() - lengths).repeat(lengths)
+    Z = np.zeros_like(steps)
+    Z[steps < batch.counts_per_trial.repeat(lengths)] = batch.counts
+    rows = {"trial": batch.trials.repeat(lengths), "M": steps + (batch.counts_from or 0), "Z": Z}
+    return pd.DataFrame({**batch.family.columns(), **rows})
+
+
+def iter_counted(paths: Paths) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    """Pairs (trials, counts) in bounded memory, each of one experiment, seed, N and counts_from.
+
+    `trials` has model, disorder, kappa, seed, N, trial, M_N and counts_from. `counts` is as in
+    `read_counts` without the zeros.
+    """
+    for batch in _counted(load_results(paths)):
+        trials = {"trial": batch.trials, "M_N": batch.M_N, "counts_from": batch.counts_from}
+        counts = _counts_frame(batch, batch.counts_per_trial)
+        yield pd.DataFrame({**batch.family.columns(), **trials}), counts
+
+
+def iter_counts(paths: Paths, *, zeros: bool = True) -> Iterator[pd.DataFrame]:
     """`read_counts` in pieces, each of one experiment, seed and N, which never split a trial."""
-    return (counts for _, counts in iter_counted(paths))
+    results = load_results(paths)
+    if not zeros:
+        yield from (counts for _, counts in iter_counted(results))
+        return
+    largest: dict[tuple[Experiment, int], int] = defaultdict(int)
+    for part in results.ranges:
+        if part.counts_from is not None:
+            size = part.family.experiment, part.family.N
+            largest[size] = max(largest[size], *part.tally)
+    for batch in _counted(results):
+        last = largest[batch.family.experiment, batch.family.N] + 1
+        if (length := max(1, last - (batch.counts_from or 0) + 1)) > ROWS_PER_PIECE:
+            raise InputError(f"M_N reaches {last - 1:,}, too far to list zeros; use --no-zeros")
+        pieces = np.arange(len(batch.trials)) // (ROWS_PER_PIECE // length)
+        for piece in (batch.select(pieces == each) for each in range(pieces[-1] + 1)):
+            yield _counts_frame(piece, np.full(len(piece.trials), length))
 
 
-def read_counts(paths: Paths) -> pd.DataFrame:
-    """One row for each trial and M: model, disorder, kappa, seed, N, trial, M and Z."""
-    return pd.concat(iter_counts(paths), ignore_index=True)
+def read_counts(paths: Paths, *, zeros: bool = True) -> pd.DataFrame:
+    """One row for each trial and M: model, disorder, kappa, seed, N, trial, M and Z.
+
+    All the trials of an experiment and N go on, with Z = 0, to the first M that none satisfies, so
+    that a plain mean at any M is right. Without `zeros`, a trial's rows end at its M_N.
+    """
+    return pd.concat(iter_counts(paths, zeros=zeros), ignore_index=True)

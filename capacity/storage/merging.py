@@ -12,10 +12,10 @@ from typing import BinaryIO, cast
 from capacity.errors import InputError
 from capacity.files.tables import open_bytes
 from capacity.files.writing import check_writable, written_whole
-from capacity.model.trials import Trials, tally
+from capacity.model.trials import Trials
 
 from .layouts import HISTOGRAMS, Layout
-from .records import Histogram
+from .records import Hints, Histogram
 from .results import Results
 from .sources import FileSource, Paths, open_sources
 from .store import locked
@@ -48,33 +48,34 @@ def _output(path: Path, layout: Layout, in_place: bool) -> Iterator[BinaryIO]:
         yield file
 
 
-def _histograms(results: Results) -> Iterator[Histogram]:
-    """One for each range without a gap."""
-    for family in results.families():
-        single, parts = results.disjoint(family)
-        parts += [Histogram(family, trials, tally(run.M_N)) for trials, run in single.runs()]
-        joined, *rest = sorted(parts, key=lambda part: part.trials.start)
-        for part in rest:
-            if joined.trials.stop == part.trials.start:
-                trials = range(joined.trials.start, part.trials.stop)
-                joined = Histogram(family, trials, joined.tally + part.tally)
-            else:
-                yield joined
-                joined = part
-        yield joined
+def _joined(ranges: list[Histogram]) -> Iterator[Histogram]:
+    """One for each stretch without a gap."""
+    joined, *rest = ranges
+    for part in rest:
+        if (joined.family, joined.trials.stop) == (part.family, part.trials.start):
+            trials = range(joined.trials.start, part.trials.stop)
+            part = Histogram(part.family, trials, joined.tally + part.tally)
+        else:
+            yield joined
+        joined = part
+    yield joined
 
 
 def _distinct(results: Results, histogram: bool) -> tuple[Layout, Iterable[Trials | Histogram]]:
-    if not histogram:
-        results.require_single_trials("to merge without --histogram")
-        return results.layout, results.distinct_batches()
-    results.require_M_N()
-    if results.samples:
-        raise InputError(
-            f"{results.samples[0].source} does not say which trials it holds, so it cannot be "
-            "merged; the analysis commands read it as it is"
-        )
-    return HISTOGRAMS, list(_histograms(results))
+    results.require_results()
+    for source in results.sources:
+        if not source.ours or results.samples:
+            name = results.samples[0].source if source.ours else source.name
+            raise InputError(
+                f"{name} does not say which trials of this program it holds, so it cannot be "
+                "merged; the analysis commands read it as it is"
+            )
+    ranges = results.ranges
+    if histogram:
+        results.require_M_N()
+        return HISTOGRAMS, _joined(ranges)
+    results.require_single_trials("to merge without --histogram")
+    return results.layout, results.distinct_batches()
 
 
 def merge(paths: Paths, out: str | PathLike[str] | BinaryIO, histogram: bool = False) -> Merged:
@@ -83,7 +84,7 @@ def merge(paths: Paths, out: str | PathLike[str] | BinaryIO, histogram: bool = F
     `out` is a new file, one of the inputs or a binary stream. A file appears whole or not at all,
     and is compressed if its name ends in .gz.
     """
-    sources = paths.sources if isinstance(paths, Results) else open_sources(paths)
+    sources = paths.sources if isinstance(paths, Results) else open_sources(paths, Hints())
     with ExitStack() as stack:
         path = Path(out) if isinstance(out, str | PathLike) else None
         files = (source.path for source in sources if isinstance(source, FileSource))
@@ -102,5 +103,4 @@ def merge(paths: Paths, out: str | PathLike[str] | BinaryIO, histogram: bool = F
         for record in records:
             file.write(layout.text(record))
             trials += len(record.trials)
-    given = results.rows + sum(len(part.trials) for part in results.histograms)
-    return Merged(len(sources), trials, given - trials)
+    return Merged(len(sources), trials, results.rows - trials)

@@ -1,16 +1,25 @@
-"""Results that are not kept trial by trial."""
+"""What reading gives besides batches of trials."""
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 
 from capacity.errors import InputError
 from capacity.model.experiment import Experiment
-from capacity.model.trials import Family, Trials, Value
+from capacity.model.trials import Family, Integers, Trials, Value
 
 
 class DamagedRow(InputError):
     """A stored result contradicts itself, or another result for the same trial."""
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What a user says of tables that do not explain themselves. See `load_results`."""
+
+    experiment: Experiment = field(default_factory=Experiment)
+    ignore: Collection[str] = ()
+    independent: bool = False
 
 
 @dataclass(frozen=True)
@@ -21,6 +30,7 @@ class Histogram:
     trials: range
     tally: Counter[int]
     source: str = ""
+    counts_from: int | None = None  # If it sums up single trials that have counts.
 
     def __str__(self) -> str:
         return f"trials {self.trials[0]} to {self.trials[-1]} in {self.source}"
@@ -38,6 +48,8 @@ class Sample:
     N: int
     tally: Counter[int]
     source: str
+    M_N: Integers | None = None  # In order, where each row is one trial.
+    numbers: Integers | None = None  # The table's own trial numbers.
 
 
 Record = Trials | Histogram | Sample

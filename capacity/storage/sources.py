@@ -1,15 +1,15 @@
 """Where results come from. A source's header decides how it is read."""
 
 import io
-import logging
-import shutil
+import os
 import weakref
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, suppress
+from functools import partial
 from itertools import chain
 from os import PathLike
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -19,12 +19,14 @@ from capacity.files.tables import Row, Table, display_name, open_bytes
 from capacity.model.trials import Batch
 
 from ._lines import Parser
-from .layouts import MEASUREMENTS, TRIALS, Layout
-from .records import DamagedRow, Record
-from .result_tables import ResultTable
+from .columns import Columns, Origin
+from .layouts import MEASUREMENTS, TRIALS
+from .records import DamagedRow, Hints, Record
+from .result_tables import table_records
 
 if TYPE_CHECKING:
     import pandas as pd
+    from _typeshed import WriteableBuffer
 
     from .results import Results
 
@@ -32,9 +34,31 @@ Input: TypeAlias = "str | PathLike[str] | pd.DataFrame"
 Paths: TypeAlias = "Input | Iterable[Input] | Results"
 
 CHUNK_BYTES = 1 << 21
-LONGEST_HEADER = 1000
+LONGEST_LINE = 1 << 23
+Opener = Callable[[], AbstractContextManager[io.BufferedReader]]
 
-log = logging.getLogger(__name__)
+
+class _Rereader(io.RawIOBase):
+    def __init__(self, descriptor: int, more: Iterator[bytes]) -> None:
+        self._descriptor, self._more, self._position = descriptor, more, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        if self._position == os.fstat(self._descriptor).st_size and (
+            piece := next(self._more, b"")
+        ):
+            with open(self._descriptor, "ab", closefd=False) as file:
+                file.write(piece)
+        size = os.preadv(self._descriptor, [buffer], self._position)
+        self._position += size
+        return size
+
+
+def rereader(descriptor: int, more: Iterable[bytes] = ()) -> io.BufferedReader:
+    """An open file from its start. At its end, it is first extended by the pieces of `more`."""
+    return io.BufferedReader(_Rereader(descriptor, iter(more)))
 
 
 class _Cells(Table):
@@ -46,38 +70,67 @@ class _Cells(Table):
         self.rows = (row for row in self.lines if any(row.cells))
 
 
-@dataclass
-class FrameSource:
-    frame: "pd.DataFrame"
-    name: str = "the DataFrame"
-    layout: Layout = TRIALS
+class FrameSource(Origin):
+    def __init__(self, frame: "pd.DataFrame", hints: Hints) -> None:
+        super().__init__("the DataFrame", hints)
+        # After a groupby, the index holds columns.
+        names = [name for name in frame.index.names if name not in frame.columns]
+        self.frame = (
+            frame.reset_index(allow_duplicates=True) if any(names) or len(names) > 1 else frame
+        )
 
     def records(self) -> Iterator[Record]:
         cells = self.frame.astype("string").fillna("").to_numpy().tolist()
-        header = [str(name) for name in self.frame.columns]
-        return ResultTable(_Cells(self.name, chain([header], cells))).records()
+        table = _Cells(self.name, chain([list(map(str, self.frame.columns))], cells))
+        return table_records(Columns(table, self, exact=True))
 
 
-@dataclass
-class FileSource:
+class FileSource(Origin):
     """A file that gives the same records each time it is read, even while a run appends to it."""
 
-    path: Path
-    name: str
-    layout: Layout = TRIALS
-    whole_bytes: int | None = None  # In a file of our own, where the last whole line ends.
+    def __init__(
+        self, path: Path, hints: Hints | None = None, opener: Opener | None = None
+    ) -> None:
+        super().__init__(display_name(path), hints or Hints())
+        self.path, self._open = path, opener or partial(open_bytes, path)
+        self.whole_bytes: int | None = None  # In a file of our own, where the last whole row ends.
 
     def records(self) -> Iterator[Record]:
         own = {layout.header: layout for layout in (TRIALS, *MEASUREMENTS)}
-        with open_bytes(self.path) as stream:
-            if (header := stream.readline(LONGEST_HEADER)) not in own:
-                stream.seek(0)
-                yield from ResultTable(Table(stream, self.name)).records()
+        with self._open() as stream:
+            if layout := own.get(stream.readline(max(map(len, own)))):
+                self.layout = layout
+                yield from self._own_records(stream)
                 return
-            self.layout, line = own[header], 2
-            for chunk in self._whole_lines(stream):
-                yield from self._batches(chunk, line) or self._table(header + chunk, line - 1)
-                line += chunk.count(b"\n")
+        with self._open() as stream:
+            yield from table_records(Columns(Table(stream, self.name), self))
+
+    def _own_records(self, stream: io.BufferedReader) -> Iterator[Record]:
+        position, line, tail = len(self.layout.header), 2, b""
+        end = self.whole_bytes or 2**63
+        while not tail and (chunk := stream.read(min(CHUNK_BYTES, end - position))):
+            if not chunk.endswith(b"\n"):
+                chunk += stream.readline(min(LONGEST_LINE, end - position - len(chunk)))
+            tail = chunk[chunk.rfind(b"\n") + 1 :]
+            if len(tail) >= LONGEST_LINE:
+                raise InputError(f"{self.name} has a line of over {LONGEST_LINE:,} characters")
+            chunk = chunk.removesuffix(tail)
+            yield from self._batches(chunk, line) or self._table(chunk, line)
+            position, line = position + len(chunk), line + chunk.count(b"\n")
+        last = self._last_row(tail, line) if tail.strip(b", \t") else []
+        self.whole_bytes = position + len(tail) * len(last)
+        yield from last
+
+    def _last_row(self, tail: bytes, line: int) -> list[Record]:
+        """What follows the last line end, if it is a whole row."""
+        # A power cut can leave zeros where the end of a file should be.
+        start, written = b"%d," % self.layout.format, tail.partition(b"\0")[0]
+        if not start.startswith(written[: len(start)]) or b"\r" in tail[:-1]:
+            raise InputError(f"{self.name} ends with text that is not a {self.layout.name} row")
+        with suppress(InputError):
+            return list(self._table(tail, line))
+        self.doubt = f"{self.name}, line {line} has no line end and may be cut short; left out"
+        return []
 
     def _batches(self, chunk: bytes, line: int) -> list[Batch]:
         """Nothing, unless every line is as we would have written it."""
@@ -97,53 +150,31 @@ class FileSource:
             )
         return batches
 
-    def _table(self, text: bytes, line: int) -> Iterator[Record]:
-        if (zero := text.find(b"\0")) >= 0:
-            line += text.count(b"\n", 0, zero)
+    def _table(self, chunk: bytes, line: int) -> Iterator[Record]:
+        if (zero := chunk.find(b"\0")) >= 0:
+            line += chunk.count(b"\n", 0, zero)
             raise DamagedRow(f"{self.name}, line {line}: part of it is zero bytes")
-        table = Table(io.BytesIO(text), self.name, line)
-        # Under our own header, a surplus cell is damage and must not pass for a row name.
-        table.lines = (table.fit(row, len(self.layout.columns)) for row in table.rows)
-        return ResultTable(table, self.layout).records()
-
-    def _whole_lines(self, stream: io.BufferedReader) -> Iterator[bytes]:
-        position, tail = len(self.layout.header), b""
-        while position != self.whole_bytes and not tail:
-            size = min(CHUNK_BYTES, (self.whole_bytes or 2**63) - position)
-            chunk = stream.read(size)
-            if not chunk:
-                break
-            if not chunk.endswith(b"\n"):
-                chunk += stream.readline()
-            end = chunk.rfind(b"\n") + 1
-            position, tail = position + end, chunk[end:]
-            yield chunk[:end]
-        self.whole_bytes = position
-        # A power cut can leave zeros where the end of a file should be.
-        written = tail.partition(b"\0")[0]
-        if tail and (b"%d," % self.layout.format).startswith(written[:2]) and b"\r" not in tail:
-            log.warning("%s: the last line has no end and may be cut short; left out", self.name)
-        elif tail.strip(b", \t"):
-            raise InputError(
-                f"{self.name} ends with text that is not a line of a {self.layout.name} file"
-            )
+        table = Table(io.BytesIO(self.layout.header + chunk), self.name, line - 1)
+        return table_records(Columns(table, self, exact=True))
 
 
 Source = FileSource | FrameSource
 
 
-def _set_down(path: Path) -> FileSource:
-    """A pipe's content, in a temporary file that lasts as long as the source."""
-    copy = NamedTemporaryFile()  # noqa: SIM115
-    source = FileSource(Path(copy.name), display_name(path))
+def _pieces(pipe: Path) -> Iterator[bytes]:
+    with open_bytes(pipe) as stream:
+        yield from iter(partial(stream.read, CHUNK_BYTES), b"")
+
+
+def _piped(pipe: Path, hints: Hints) -> FileSource:
+    """A pipe is copied to a temporary file only as it is read, so that endless junk is refused."""
+    copy = TemporaryFile()  # noqa: SIM115
+    source = FileSource(pipe, hints, partial(rereader, copy.fileno(), _pieces(pipe)))
     weakref.finalize(source, copy.close)
-    with open_bytes(path) as pipe:
-        shutil.copyfileobj(pipe, copy)
-    copy.flush()
     return source
 
 
-def open_sources(paths: "Input | Iterable[Input]") -> list[Source]:
+def open_sources(paths: "Input | Iterable[Input]", hints: Hints) -> list[Source]:
     """Each distinct file once."""
     single = isinstance(paths, str | PathLike) or hasattr(paths, "to_csv")
     items: list[Input] = [paths] if single else list(paths)  # type: ignore[list-item, arg-type]
@@ -152,9 +183,9 @@ def open_sources(paths: "Input | Iterable[Input]") -> list[Source]:
     sources: dict[object, Source] = {}
     for item in items:
         if not isinstance(item, str | PathLike):
-            sources[id(item)] = FrameSource(item)
+            sources[id(item)] = FrameSource(item, hints)
         elif (path := Path(item)).is_file() and str(path) != "-":
-            sources.setdefault(path.resolve(), FileSource(path, str(path)))
+            sources.setdefault(path.resolve(), FileSource(path, hints))
         elif path not in sources:
-            sources[path] = _set_down(path)
+            sources[path] = _piped(path, hints)
     return list(sources.values())

@@ -15,7 +15,7 @@ from capacity.model.trials import Trials
 
 from .layouts import Layout
 from .results import Results
-from .sources import FileSource
+from .sources import FileSource, rereader
 
 SYNC_SECONDS = 2.0
 
@@ -57,16 +57,18 @@ class Store:
                 f"choose another name, or restore a re-saved one by `capacity merge {path} --out "
                 "NEW`"
             )
-        source = FileSource(path, str(path))
+        source = FileSource(path, opener=lambda: rereader(file.fileno()))
         self.results = Results([source] if start == layout.header else [])
         self._size = source.whole_bytes or 0
 
     def begin(self) -> None:
-        """Removes a last line that was cut short."""
+        """Removes a last line that may be cut short, or ends one that is whole."""
         if self._file.seek(0, os.SEEK_END) != self._size:
             self._file.truncate(self._size)
         if not self._size:
             self._write(self._layout.header)
+        elif os.pread(self._file.fileno(), 1, self._size - 1) != b"\n":
+            self._write(b"\n")
 
     def append(self, batch: Trials) -> None:
         self._write(self._layout.text(batch))

@@ -10,9 +10,8 @@ import capacity
 from capacity.campaigns.jobs import run_jobs
 from capacity.campaigns.outcomes import MeasuredOutcome
 from capacity.model.trials import Family, Measured
-from capacity.storage import sources
 from capacity.storage.frames import trial_frame
-from capacity.storage.layouts import Layout
+from capacity.storage.layouts import MEASUREMENTS, Layout
 
 TOY = Layout(
     "toy",
@@ -40,14 +39,14 @@ class Toy:
 
 
 @pytest.fixture
-def toy(tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "MEASUREMENTS", [TOY])
-
+def toy(tmp_path):
     def toy(name, trials, **options):
         jobs = {Toy(Family(capacity.Experiment(), 0, 3, M)): MeasuredOutcome() for M in (3, 7)}
         return run_jobs(jobs, TOY, trials, out=name and tmp_path / name, **options)
 
-    return toy
+    MEASUREMENTS.append(TOY)
+    yield toy
+    MEASUREMENTS.remove(TOY)
 
 
 def table(campaign):

@@ -12,6 +12,7 @@ import capacity
 from capacity.storage import sources
 from capacity.storage.frames import iter_counted
 from capacity.storage.layouts import TRIALS
+from capacity.storage.results import load_results
 
 FORMAT_1 = Path(__file__).with_name("format-1.csv")
 
@@ -47,7 +48,7 @@ def test_readers_agree_with_pandas(mixed, monkeypatch, chunk):
         for row in table.dropna().itertuples()
         for M, Z in enumerate(row.counts.split(), start=int(row.counts_from))
     ]
-    counts = capacity.read_counts(mixed)[["seed", "trial", "M", "Z"]]
+    counts = capacity.read_counts(mixed, zeros=False)[["seed", "trial", "M", "Z"]]
     assert list(counts.itertuples(index=False, name=None)) == expected
     assert sum(len(trials) for trials, _ in iter_counted(mixed)) == 100
     runs = capacity.describe_runs(mixed)[["seed", "first_trial", "trials", "counts_from"]]
@@ -95,8 +96,7 @@ def test_resaved_files_merge_to_the_original(mixed, kind, pack):
         "N,M_N\n8,7\n8,7\n12,10",
         "N;M_N;trials\n8;7;1\n12;10;1\n8;7;1\n12;3;0",
         "# n m_n\n8.0 7.0\n8.0 7.0\n1.2e1 10\n",
-        "trial,M_N,N,who\n0,7,8,me\n0,7,8,you\n0,10,12,me\n",
-        "N,M_N,seconds\n8,7,3\n8,7,5\n12,10,40",
+        "trial,M_N,N,who\n0,7,8,me\n1,7,8,me\n0,10,12,me\n",
     ],
 )
 def test_own_tables(tmp_path, text):
@@ -119,10 +119,10 @@ def test_row_numbers_are_no_histogram_and_a_greek_kappa_is_read(tmp_path):
         ("N,M_N\n8,7.5\n", "not a whole number"),
         ("N,M_N\n0,7\n", "N must"),
         ("N,M_N,trials\n8,7,-1\n", "trials must"),
-        ("N,M_N,count\n8,7,40\n", "name it trials"),
-        ("N,M_N,num_trials\n8,6,300\n8,7,1200\n", "num_trials: name it trials"),
-        (",N,M_N,proportion\n0,8,6,0.2\n1,8,7,0.8\n", "proportion: name it trials"),
-        ("N,M_N,margin\n8,6,0\n8,6,1\n", "margin: name it kappa"),
+        ("N,M_N,count\n8,7,40\n", "Name it trials"),
+        ("N,M_N,num_trials\n8,6,300\n8,7,1200\n", "num_trials may .* Name it trials"),
+        (",N,M_N,proportion\n0,8,6,0.2\n1,8,7,0.8\n", "proportion may .* Name it trials"),
+        ("N,M_N,margin\n8,6,0\n8,6,1\n", "margin may .* or kappa"),
         ("N,M\n8,7\n", "needs a header"),
         ("N,M_N\n", "no trials"),
         ("", "empty"),
@@ -165,19 +165,19 @@ def test_damage_is_reported_by_line(run, edit, monkeypatch, cells):
 
 
 def test_a_growing_file_reads_the_same_twice(run):
-    [source] = sources.open_sources(run())
+    [source] = load_results(run()).sources
     first = [TRIALS.text(batch) for batch in source.records()]
     run(trials=50)
     assert [TRIALS.text(batch) for batch in source.records()] == first
 
 
 def test_counts_command(cli, mixed, run):
-    expected = capacity.read_counts(mixed).astype({"kappa": float})
-    done = cli("counts", "-", input=mixed.read_text()[:-2])
+    expected = capacity.read_counts(mixed, zeros=False).astype({"kappa": float})
+    done = cli("counts", "-", "--no-zeros", input=mixed.read_text()[:-2])
     assert "cut short" in done.stderr
     assert "10 trials have no counts" in done.stderr
     whole_trials = expected[expected.trial != 10**12 + 39]
     assert_frame_equal(pd.read_csv(io.StringIO(done.stdout)), whole_trials)
-    as_json = json.loads(cli("counts", mixed, "--format", "json").stdout)
+    as_json = json.loads(cli("counts", mixed, "--no-zeros", "--format", "json").stdout)
     assert_frame_equal(pd.DataFrame(as_json), expected)
     assert "--counts all" in cli("counts", run("bare.csv", counts="none"), status=2).stderr

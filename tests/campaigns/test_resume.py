@@ -59,7 +59,8 @@ def test_cut_at_every_byte(run, counts):
     last_line = whole.rindex(b"\n", 0, -1)
     for length in [0, 1, whole.index(b"\n"), *range(last_line, len(whole))]:
         path.write_bytes(whole[:length])
-        if (finished := whole[:length].count(b"\n") - 1) > 0:
+        # These rows are plainly whole, even without their line ends.
+        if (finished := whole[:length].count(b"\n") - 1 + whole.startswith(b"\n", length)) > 0:
             assert capacity.read_histogram(path).trials.sum() == finished
             assert capacity.verify(path).witnesses == finished
         assert run(trials=3, kappa=-0.5, counts=counts).read_bytes() == whole

@@ -5,6 +5,8 @@ import pytest
 
 from capacity import InputError
 from capacity.files.tables import SAMPLE_LINES, Table, open_bytes
+from capacity.storage.columns import Columns, Origin
+from capacity.storage.records import Hints
 
 
 @pytest.fixture
@@ -14,14 +16,15 @@ def read(tmp_path):
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         with open_bytes(path) as stream:
             table = Table(stream, path.name)
-            at = table.find_header(["N", "M_N"], optional=["kappa", "trials"])
+            columns = Columns(table, Origin(path.name, Hints(ignore=["note"])))
+            at = columns.at
             return [
                 (
                     table.whole_number(row, at["N"]),
                     table.whole_number(row, at["M_N"]),
                     table.number(row, at["kappa"]),
                 )
-                for row in table.rows
+                for row in columns.rows
             ]
 
     return read
@@ -53,7 +56,7 @@ def test_every_spelling_gives_the_same_table(read, content):
     [
         ("\n# nothing\n", "is empty"),
         ("8,7,0\n", "needs a header with the columns N, M_N"),
-        ("N,M_N,kappa,n\n8,7,0,1\n", "two columns are named N"),
+        ("N,M_N,kappa,N\n8,7,0,1\n", "two columns are named N"),
         ("N,M_N,kappa\n8,7,0\n8,7\n", "line 3: expected 3 columns but found 2"),
         ("N,M_N,kappa\n8,1,200,0\n", "line 2: expected 3 columns but found 4"),
         ("N,M_N,kappa\n8,,\n8,7,0\n", "line 2, column 2: the value is missing"),

@@ -68,5 +68,6 @@ def test_another_reference_experiment(cli, tmp_path):
     cli("report", "--reference", "--kappa", "0.5", "--out", "report.html")
     estimate = capacity.extrapolate(capacity.reference_files(kappa=0.5)).quote()
     assert estimate in (tmp_path / "report.html").read_text()
+    (tmp_path / "mine.csv").write_text("N,M_N,kappa\n8,7,0\n")
     refusal = cli("report", "mine.csv", "--kappa", "0.5", "--out", "other.html", status=2)
-    assert "needs --reference" in refusal.stderr
+    assert "only for tables without that column" in refusal.stderr

@@ -1,0 +1,193 @@
+"""A table of results in which every line and column is accounted for, or the reading stops."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import cast
+
+from capacity.errors import InputError
+from capacity.files.tables import SAMPLE_LINES, Row, Table, column_key, is_number
+from capacity.model.instances import TRIAL_LIMIT
+from capacity.model.trials import Family, Value, experiment_columns
+
+from .layouts import HISTOGRAMS, MEASUREMENTS, TRIALS, Layout
+from .records import Hints
+
+EMPTY = {"", "NA", "NaN", "nan"}
+_ROW_NUMBERS = re.compile(r"unnamed\d+|x|index|id|row|run|instance")
+_LIST = re.compile(r"(\d{1,99}( +|$))+")
+
+
+@dataclass(eq=False)
+class Origin:
+    """A source's name and hints, and what reading it has shown."""
+
+    name: str
+    hints: Hints = field(default_factory=Hints)
+    layout: Layout = TRIALS  # For M_N in any form, or else a measurement's.
+    ours: bool = True  # Whether its seeds and trial numbers are those of this program's stream.
+    assumed: dict[str, str] = field(default_factory=dict)
+    doubt: str = ""  # About its last line.
+
+
+def _keys(cells: list[str]) -> list[str]:
+    return [column_key(cell).replace("κ", "kappa") for cell in cells]
+
+
+def _layout_of(row: Row) -> Layout | None:
+    keys = {*_keys(row.cells)}
+    measured = (layout for layout in MEASUREMENTS if keys >= {*_keys(layout.columns)})
+    return next(measured, TRIALS if keys >= {"n", "mn"} else None)
+
+
+class Columns:
+    """Finds the header, below any titles or in a comment. `rows` then streams the data.
+
+    `exact` says that the header is known to name every column.
+    """
+
+    def __init__(self, table: Table, origin: Origin, exact: bool = False) -> None:
+        self.table, self.origin = table, origin
+        top: list[Row] = []
+        for first in islice(table.lines, SAMPLE_LINES):
+            top.append(first)
+            if not first.comment and sum(map(is_number, first.cells)) > 1:
+                break
+        headers = sorted(filter(_layout_of, top), key=lambda row: (row.comment, row.line))
+        if not headers:
+            raise InputError(f"{table.name} needs a header with the columns N, M_N")
+        header, origin.layout = headers[0], _layout_of(headers[0]) or TRIALS
+        # R's write.table and pandas' to_string put no name over their row names.
+        longer = not exact and len(first.cells) == len(header.cells) + 1 and first.cells[-1]
+        unnamed = longer and (first.cells[0] in ("0", "1") or first.text.startswith('"'))
+        self._name_columns(header, [""] * bool(unnamed) + header.cells)
+        self.part = header.line  # Files that were joined end to end repeat the header.
+        self.rows = self._data(header, chain(top[top.index(header) + 1 :], table.lines))
+        self._families: dict[tuple[str, ...], Family] = {}
+
+    def _name_columns(self, header: Row, names: list[str]) -> None:
+        origin, layout = self.origin, self.origin.layout
+        self.names, self.keys, ignored = names, _keys(names), origin.hints.ignore
+        left = [at for at, name in enumerate(names) if not {name, f"{at + 1}"} & {*ignored}]
+        self.at: dict[str, int] = {}
+        for name in layout.columns + HISTOGRAMS.columns * (layout is TRIALS):
+            spelt = [at for at in left if names[at] == name]
+            if len(alike := spelt or [at for at in left if self.keys[at] == column_key(name)]) > 1:
+                raise self.table.error(header, f"two columns are named {name}")
+            if alike:
+                self.at[name] = alike[0]
+        if lacking := {*(["N", "M_N"] if layout is TRIALS else layout.columns)} - {*self.at}:
+            raise self.table.error(header, f"the column {min(lacking)} cannot be ignored")
+        self.has_trials = self.has("seed", "trial")
+        self.has_ranges = not self.has("trial") and self.has(
+            "seed", "trials", "first_trial", "last_trial"
+        )
+        if self.has_trials:
+            self.at.pop("trials", None)
+        if not self.has("counts_from"):
+            self.at.pop("counts", None)
+        usual = experiment_columns(origin.hints.experiment)
+        origin.assumed = {k: v for k, v in usual.items() if k in layout.family and not self.has(k)}
+        origin.ours = not origin.assumed and (self.has("format") or self.has("witness"))
+        numbered = self.has_trials or self.has_ranges
+        self._naming = [
+            name
+            for name in ("format", *layout.family)
+            if self.has(name) and (numbered or name != "seed")
+        ]
+        # Where a row names its trial in full, no other column can change what it means.
+        self._spare = [] if numbered and origin.ours else sorted({*left} - {*self.at.values()})
+
+    def has(self, *names: str) -> bool:
+        return self.at.keys() >= {*names}
+
+    def _data(self, header: Row, lines: Iterator[Row]) -> Iterator[Row]:
+        previous, keys = None, _keys(header.cells)
+        for row in lines:
+            if not any(map(str.isdecimal, row.cells)) and _keys(row.cells)[: len(keys)] == keys:
+                self.part, previous = row.line, None
+            elif any(row.cells) and not row.comment:
+                row = self.table.fit(row, len(self.names))
+                for column in self._spare:
+                    self._check_spare(row, column, previous and previous.cells[column])
+                if row.ended or self._keeps_last(row):
+                    yield (previous := row)
+
+    def _check_spare(self, row: Row, column: int, above: str | None) -> None:
+        """Row numbers and an unchanging remark are plainly not data."""
+        cell, name, key = row.cells[column], self.names[column], self.keys[column]
+        index = not (name or column) or _ROW_NUMBERS.fullmatch(key)
+        # Joined tables may each have a row 0.
+        numbers_rows = index and cell.isdecimal() and (cell != above or cell == "0")
+        if not numbers_rows and (is_number(cell) or above not in (None, cell)):
+            raise InputError(
+                f"{self.table.name}: the column {name or column + 1} may weigh or split the rows. "
+                "Name it trials if it counts them, or kappa, model or disorder if it holds that; "
+                f"otherwise add --ignore {shlex.quote(name or str(column + 1))}"
+            )
+
+    def _keeps_last(self, row: Row) -> bool:
+        """A row without a line end is whole if no longer last cell would make sense."""
+        last = next((name for name, at in self.at.items() if at == len(row.cells) - 1), None)
+        if last == "witness":
+            whole = len(row.cells[-1]) == self.whole(row, "N")
+        elif last == "counts" and self.origin.layout is TRIALS:
+            whole = self._counts_are_whole(row)
+        else:  # A range's bars must add up.
+            whole = last is None or self.has_ranges or row.text.endswith('"')
+        # Our own trials can be solved again, but a typed table often just ends so.
+        kept = whole or not (self.origin.ours or last == "counts")
+        if not whole:
+            self.origin.doubt = (
+                f"{self.table.name}, line {row.line} has no line end and may be cut short; "
+                + (f"its {last} is read as {row.cells[-1]}" if kept else "left out")
+            )
+        return kept
+
+    def _counts_are_whole(self, row: Row) -> bool:
+        if self.cell(row, "counts_from") in EMPTY:
+            return True
+        expected = max(0, self.whole(row, "M_N") - self.whole(row, "counts_from") + 1)
+        counts = cast(tuple[int, ...], self.value(row, "counts"))
+        *_, before, Z = 0, 1 << min(self.whole(row, "N"), 62), *counts
+        return len(counts) >= expected and 10 * Z > before
+
+    def cell(self, row: Row, name: str) -> str:
+        return row.cells[self.at[name]] if name in self.at else ""
+
+    def whole(self, row: Row, name: str, least: int = 0, most: int = TRIAL_LIMIT - 1) -> int:
+        cell = row.cells[column := self.at[name]]
+        plain = cell.isdecimal() and len(cell) < 20
+        value = int(cell) if plain else self.table.whole_number(row, column)
+        if not least <= value <= most:
+            raise self.table.error(row, f"{name} must lie from {least} to {most:,}", column)
+        return value
+
+    def value(self, row: Row, name: str) -> Value:
+        """The cell as the type that the layout gives it."""
+        cell, kind = self.cell(row, name), self.origin.layout.results[name]
+        if cell in EMPTY:
+            return () if kind is tuple else None
+        if kind is str:
+            return cell.lower()
+        if kind is float:
+            return float(self.table.number(row, self.at[name]))
+        if kind is tuple and _LIST.fullmatch(cell):
+            return tuple(map(int, cell.split()))
+        number = self.table.whole_number(row, self.at[name])
+        return (number,) if kind is tuple else number
+
+    def family(self, row: Row) -> Family:
+        key = tuple(row.cells[self.at[name]] for name in self._naming)
+        if key not in self._families:
+            cells = {name: cell.lower() for name, cell in zip(self._naming, key, strict=True)}
+            for name in cells.keys() - {"model", "disorder"}:
+                read = self.table.number if name == "kappa" else self.table.whole_number
+                cells[name] = str(read(row, self.at[name]))
+            try:
+                self._families[key] = self.origin.layout.family_of(self.origin.assumed | cells)
+            except InputError as error:
+                raise self.table.error(row, str(error)) from None
+        return self._families[key]

@@ -1,0 +1,122 @@
+"""One family's trials by number, with enough of each result to see whether repeats agree."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from capacity.model.trials import Batch, Integers, Measured, Trials
+
+from ._lines import digests
+
+PAGE = 64
+UNCOUNTED = 2**31 - 1  # As a counts_from, it lies past every M_N.
+
+
+@dataclass(frozen=True)
+class Held:
+    """Distinct trials in rising order, each with the lowest M from which it was counted."""
+
+    numbers: Integers
+    M_N: NDArray[np.int32]
+    counts_from: NDArray[np.int32]
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, chosen: slice | NDArray[np.bool_]) -> "Held":
+        return Held(self.numbers[chosen], self.M_N[chosen], self.counts_from[chosen])
+
+    def within(self, trials: range) -> "Held":
+        return self[self.positions(trials)]
+
+    def gaps(self, wanted: range) -> list[range]:
+        """The stretches of `wanted` that are not here."""
+        runs = [run for run, _ in self.within(wanted).runs()]
+        edges = [
+            wanted.start,
+            *(edge for run in runs for edge in (run.start, run.stop)),
+            wanted.stop,
+        ]
+        return [gap for gap in map(range, edges[::2], edges[1::2]) if gap]
+
+    def positions(self, trials: range) -> slice:
+        return slice(*self.numbers.searchsorted([trials.start, trials.stop]))
+
+    def runs(self) -> Iterator[tuple[range, "Held"]]:
+        """The stretches without a gap or a change in counts_from."""
+        breaks = (np.diff(self.numbers) != 1) | (np.diff(self.counts_from) != 0)
+        edges = [0, *np.flatnonzero(breaks) + 1, len(self)] if len(self) else []
+        for start, stop in pairwise(edges):
+            yield range(self.numbers[start], self.numbers[stop - 1] + 1), self[start:stop]
+
+
+def _grown(column: NDArray[Any], size: int, blank: int) -> NDArray[Any]:
+    return np.concatenate([column, np.full(size - len(column), blank, column.dtype)])
+
+
+def _disagreements(
+    column: NDArray[Any], slots: Integers, values: NDArray[Any], blank: int
+) -> NDArray[np.bool_]:
+    """Fills the blank slots, then says which values differ from what their slots hold."""
+    held = column[slots]
+    column[slots] = np.where(held == blank, values, held)
+    differ: NDArray[np.bool_] = column[slots] != values
+    return differ
+
+
+def _fingerprints(batch: Measured) -> Integers:
+    """They stand in for M_N, where two rows of one trial are compared."""
+    return np.array([hash(repr(row | {"witness": None})) % 2**31 for row in batch.values])
+
+
+class Ledger:
+    """One family's results at 8 bytes a trial (16 with counts), in pages of consecutive numbers."""
+
+    def __init__(self) -> None:
+        self.pages: dict[int, int] = {}
+        self.M_N = np.empty(0, np.int32)
+        self.counts_from = np.empty(0, np.int32)
+        self.digests: dict[int, NDArray[np.uint64]] = {}  # Of the counts from each M in use.
+        self.needs_second_look = False
+
+    def find(self, trials: Integers) -> Integers:
+        pages, which = np.unique(trials // PAGE, return_inverse=True)
+        places = np.array([self.pages.setdefault(page, len(self.pages)) for page in pages.tolist()])
+        if len(self.pages) * PAGE > len(self.M_N):
+            size = (len(self.pages) * 5 // 4) * PAGE
+            self.M_N = _grown(self.M_N, size, -1)
+            self.counts_from = _grown(self.counts_from, size, UNCOUNTED)
+            self.digests = {M: _grown(column, size, 0) for M, column in self.digests.items()}
+        slots: Integers = places[which] * PAGE + trials % PAGE
+        return slots
+
+    def add(self, batch: Trials) -> NDArray[np.bool_]:
+        """Says which of the batch's trials contradict another row."""
+        slots = self.find(batch.trials)
+        if not isinstance(batch, Batch):
+            return _disagreements(self.M_N, slots, _fingerprints(cast(Measured, batch)), -1)
+        differ = _disagreements(self.M_N, slots, batch.M_N, -1)
+        if (start := batch.counts_from) is None:
+            return differ
+        if start not in self.digests:
+            self.digests[start] = np.zeros(len(self.M_N), np.uint64)
+        for M, column in self.digests.items():
+            if start <= M:
+                hashes = digests(batch.counts_per_trial, batch.counts, M - start)
+                differ |= _disagreements(column, slots, hashes, 0)
+        # Rows counted from a lower M may have passed before anyone hashed counts from this one.
+        self.needs_second_look |= bool((self.counts_from[slots] < start).any())
+        self.counts_from[slots] = np.minimum(self.counts_from[slots], start)
+        return differ
+
+    def held(self) -> Held:
+        pages = np.fromiter(self.pages, np.int64)
+        order = pages.argsort(kind="stable")
+        M_N = self.M_N.reshape(-1, PAGE)[order]
+        held = M_N >= 0
+        numbers = (pages[order, None] * PAGE + np.arange(PAGE))[held]
+        return Held(numbers, M_N[held], self.counts_from.reshape(-1, PAGE)[order][held])
