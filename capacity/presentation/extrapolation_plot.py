@@ -12,20 +12,25 @@ from matplotlib.figure import Figure
 from capacity.analysis.extrapolation import Extrapolation
 from capacity.analysis.fits import Fit
 from capacity.presentation.panels import theory_label, title
-from capacity.presentation.style import COLOURS, THEORY, Layout, compose, label_axes
+from capacity.presentation.style import COLOURS, THEORY, Layout, Panels, compose, label_axes
 
 POINTS: dict[str, Any] = {"fmt": "o", "ms": 3, "color": "black", "lw": 1, "zorder": 4}
 
 
 def extrapolation_figure(result: Extrapolation, **layout: Unpack[Layout]) -> Figure:
     """An `Extrapolation`, in the panels "fits", "residuals" and "limits". See `Layout`."""
+    heading = f"{title(result.series)}\n{result.quote()}"
+    return compose({heading: extrapolation_panels(result)}, **layout)
+
+
+def extrapolation_panels(result: Extrapolation) -> Panels:
     fits = list(result.votes or result.leading_fits())
     panels = {"fits": partial(_draw_fits, result, fits)}
     if fits:
         best = result.headline or max(fits, key=lambda fit: fit.p_value)
         panels["residuals"] = partial(_draw_residuals, result, best)
         panels["limits"] = partial(_draw_limits, result, fits)
-    return compose({f"{title(result.series)}\n{result.quote()}": panels}, **layout)
+    return panels
 
 
 def _name(fit: Fit) -> str:

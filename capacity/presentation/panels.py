@@ -36,11 +36,11 @@ def title(series: Series) -> str:
 
 
 def legible(table: pd.DataFrame) -> pd.DataFrame:
-    """The rows of as many sizes as the eye can follow, spread from the least to the largest."""
+    """The rows of as many sizes as the eye can follow, up to the largest."""
     sizes = np.unique(table["N"])
     if len(sizes) <= MOST_CURVES:
         return table
-    wanted = np.linspace(sizes[0] ** 0.5, sizes[-1] ** 0.5, THINNED_CURVES) ** 2
+    wanted = np.linspace(max(sizes[0], sizes[-1] / 8) ** 0.5, sizes[-1] ** 0.5, THINNED_CURVES) ** 2
     return table[table["N"].isin([sizes[np.abs(sizes - N).argmin()] for N in wanted])]
 
 

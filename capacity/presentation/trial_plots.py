@@ -21,14 +21,14 @@ TAIL = 0.02  # The share of a curve's fall that may lie beyond each end of an ax
 
 def summary_figure(table: pd.DataFrame, **layout: Unpack[Layout]) -> Figure:
     """A `summary` against N, in the panels "capacity" and "variance". See `Layout`."""
+    return compose(each_series(table, summary_panels), **layout)
 
-    def panels(series: Series, points: pd.DataFrame) -> Panels:
-        return {
-            "capacity": partial(_draw_capacity, series, points),
-            "variance": partial(_draw_variance, points),
-        }
 
-    return compose(each_series(table, panels), **layout)
+def summary_panels(series: Series, points: pd.DataFrame) -> Panels:
+    return {
+        "capacity": partial(_draw_capacity, series, points),
+        "variance": partial(_draw_variance, points),
+    }
 
 
 def _against_size(axes: Axes, N: pd.Series, ylabel: str) -> None:
@@ -43,6 +43,9 @@ def _draw_capacity(series: Series, points: pd.DataFrame, axes: Axes) -> None:
     axes.vlines(N, *quartiles, color="0.85", linewidth=4, label="middle half of the trials")
     mean = points["capacity"], points["capacity_error"]
     axes.errorbar(N, *mean, fmt="o", ms=3, color=COLOURS[0], label="mean ± standard error")
+    if "controlled_mean" in points and points["controlled_mean"].notna().any():
+        mean = points["controlled_mean"] / N, points["controlled_stderr"] / N
+        axes.errorbar(N, *mean, fmt="_", ms=7, color=COLOURS[1], label="with the control variate")
     if (alpha_star := series.theory()) is not None:
         axes.axhline(alpha_star, label=theory_label(alpha_star), **THEORY)
     _against_size(axes, N, "capacity $M_N/N$")
@@ -61,15 +64,15 @@ def probability_figure(table: pd.DataFrame, **layout: Unpack[Layout]) -> Figure:
 
     The collapse needs a theory's α⋆. Of more than eight sizes, five are drawn. See `Layout`.
     """
+    return compose(each_series(table, probability_panels), **layout)
 
-    def panels(series: Series, rows: pd.DataFrame) -> Panels:
-        curves, alpha_star = legible(rows), series.theory()
-        drawn = {"curves": partial(_draw_curves, curves, alpha_star)}
-        if alpha_star is not None:
-            drawn["collapse"] = partial(_draw_collapse, series, curves, alpha_star)
-        return drawn
 
-    return compose(each_series(table, panels), **layout)
+def probability_panels(series: Series, rows: pd.DataFrame) -> Panels:
+    curves, alpha_star = legible(rows), series.theory()
+    panels = {"curves": partial(_draw_curves, curves, alpha_star)}
+    if alpha_star is not None:
+        panels["collapse"] = partial(_draw_collapse, series, curves, alpha_star)
+    return panels
 
 
 def _fall(curves: pd.DataFrame) -> tuple[float, float]:
@@ -80,11 +83,20 @@ def _fall(curves: pd.DataFrame) -> tuple[float, float]:
     return max([alpha.min(), *alpha[p >= 1 - TAIL]]), min([alpha.max(), *alpha[p <= TAIL]])
 
 
+def _mid_step(curve: pd.DataFrame) -> pd.Series:
+    """A step covers ((M − 1)/N, M/N]. Its middle does not drift with N as its ends do."""
+    return curve["alpha"] - 0.5 / curve["N"]
+
+
 def _draw_curves(curves: pd.DataFrame, alpha_star: float | None, axes: Axes) -> None:
     for N, curve, colour in by_size(curves):
         alpha, band = curve["alpha"], (curve["low"], curve["high"])
-        axes.step(alpha, curve["p"], where="pre", color=colour, lw=1.2, label=f"$N$ = {N}")
-        axes.fill_between(alpha, *band, step="pre", color=colour, alpha=0.25, linewidth=0)
+        axes.step(alpha, curve["p"], where="pre", color=colour, lw=0.5, alpha=0.5)
+        axes.fill_between(alpha, *band, step="pre", color=colour, alpha=0.15, linewidth=0)
+        # Staircases cross many times; the lines through the middles of their steps cross once.
+        axes.plot(
+            _mid_step(curve), curve["p"], ".-", color=colour, lw=1.2, ms=3, label=f"$N$ = {N}"
+        )
     ends = list(_fall(curves))
     if alpha_star is not None:
         axes.axvline(alpha_star, label=theory_label(alpha_star), **THEORY)
@@ -97,14 +109,12 @@ def _draw_curves(curves: pd.DataFrame, alpha_star: float | None, axes: Axes) -> 
 def _draw_collapse(series: Series, curves: pd.DataFrame, alpha_star: float, axes: Axes) -> None:
     # The symmetric model's window is a few rows wide at any N; the half-space's is √N rows.
     power, scale = (1, "N") if series.experiment.model == "symmetric" else (0.5, r"\sqrt{N}")
-    reach = 0.0
     for N, curve, colour in by_size(curves):
-        # A step covers ((M − 1)/N, M/N]. Its middle does not drift with N as its ends do.
-        x = (curve["alpha"] - 0.5 / N - alpha_star) * N**power
+        x = (_mid_step(curve) - alpha_star) * N**power
         axes.plot(x, curve["p"], ".-", color=colour, lw=1, ms=3, label=f"$N$ = {N}")
         axes.fill_between(x, curve["low"], curve["high"], color=colour, alpha=0.25, linewidth=0)
-        reach = max(reach, *(abs(end - alpha_star) * N**power for end in _fall(curve)))
     axes.axvline(0, label=theory_label(alpha_star), **THEORY)
+    reach = max(abs(end - alpha_star) for end in _fall(curves)) * curves["N"].median() ** power
     axes.set_xlim(-reach - 0.1, reach + 0.1)
     label_axes(axes, rf"$(\alpha - {ALPHA_STAR})\,{scale}$, at mid-step", SUCCESS)
 
@@ -114,15 +124,15 @@ def entropy_figure(table: pd.DataFrame, **layout: Unpack[Layout]) -> Figure:
 
     Of more than eight sizes, five are drawn. See `Layout`.
     """
+    return compose(each_series(table, entropy_panels), **layout)
 
-    def panels(series: Series, rows: pd.DataFrame) -> Panels:
-        curves = legible(rows)
-        return {
-            "entropy": partial(_draw_entropy, series, curves),
-            "unsolvable": partial(_draw_unsolvable, series, curves),
-        }
 
-    return compose(each_series(table, panels), **layout)
+def entropy_panels(series: Series, rows: pd.DataFrame) -> Panels:
+    curves = legible(rows)
+    return {
+        "entropy": partial(_draw_entropy, series, curves),
+        "unsolvable": partial(_draw_unsolvable, series, curves),
+    }
 
 
 def _draw_entropy(series: Series, curves: pd.DataFrame, axes: Axes) -> None:
