@@ -68,14 +68,16 @@ def follow(page, folder):
     return "".join(run(step, folder).stdout for step in steps)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
-def test_the_examples_run(page, tmp_path):
-    assert follow(page, tmp_path)
+@pytest.mark.slow
+def test_the_api_examples_run(tmp_path):
+    assert follow("docs/python.md", tmp_path)
 
 
-def test_the_tutorial_prints_what_it_shows(tmp_path):
-    printed = follow("docs/tutorial.md", tmp_path)
-    shown = [code for kind, code in BLOCK.findall(read("docs/tutorial.md")) if kind == "text"]
+@pytest.mark.slow
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+def test_a_page_prints_what_it_shows(page, tmp_path):
+    printed = follow(page, tmp_path)
+    shown = [code for kind, code in BLOCK.findall(read(page)) if kind == "text"]
     assert shown
     assert [output for output in shown if output not in printed] == []
 
