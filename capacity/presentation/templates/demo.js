@@ -43,4 +43,5 @@ window.onbeforeprint = () => slider.valueAsNumber || show(Math.ceil(LAST_M / 2))
 
 drawBorders();
 drawEnsembles();
-show();
+// An address such as cube.html#5 opens at that row.
+show(Number(location.hash.slice(1)) || 0);
