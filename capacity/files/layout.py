@@ -8,7 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from decimal import Decimal
-from itertools import chain, pairwise, takewhile
+from itertools import pairwise, takewhile
 
 from capacity.errors import InputError
 from capacity.files.tables import Row, Table, column_key, is_number, plain_number
@@ -24,7 +24,8 @@ _is_row_name = re.compile(r"[^\W\d][\w #-]*").fullmatch
 _is_index_name = re.compile(r"|unnamed\d+|index|idx|no|nr|row|name|pattern|sample").fullmatch
 _is_remark_name = re.compile(r"(note|remark|comment|description)s?").fullmatch
 _is_total = re.compile(r"(?i)(grand )?total|sum|mean|average").fullmatch
-LABEL = "labels?|targets?|class|classes"
+LABEL = "[a-z]*(labels?|targets?|class|classes)(id|name)?"
+_ID = "(sample|row|patient|subject|user|item|record|u|uu)?ids?"
 
 
 def says(name: str, words: str) -> bool:
@@ -33,7 +34,7 @@ def says(name: str, words: str) -> bool:
 
 
 def _tells(cell: str) -> bool:
-    return cell == "y" or says(cell, f"{LABEL}|ids?")
+    return cell == "y" or says(cell, f"{LABEL}|{_ID}")
 
 
 def _extent(row: Row) -> int:
@@ -62,11 +63,12 @@ def _counts_up(numbers: list[float]) -> bool:
 
 def _may_be_numbering(numbers: list[float], others: Iterable[str]) -> bool:
     """Whether a row or column reads as 0, 1, 2, …, or as what is left of that after a shuffle."""
-    if len(set(numbers)) < (2 if _counts_up(numbers) else max(4, len(numbers) - 1)):
+    run = _counts_up(numbers)
+    if len(set(numbers)) < (2 if run and numbers[0] <= 1 else max(4, len(numbers) - 1)):
         return False
     rest = set(_values(set(others)))
     signs = rest <= {-1, 0, 1} and not set(numbers) <= rest | {1}
-    long_run = _counts_up(numbers) and len(numbers) >= (4 if numbers[0] else 3)
+    long_run = run and len(numbers) >= (4 if numbers[0] else 3)
     return signs or long_run or not all(value.is_integer() for value in rest)
 
 
@@ -123,6 +125,8 @@ class Layout:
         while self._names_a_value(data[-1]) and self._is_title(data[-1]):  # a footer
             data.pop()
         named = bool(start and self._column_names(rows[start - 1]))
+        if start and not named and re.fullmatch(r"\w+([,;\t]\w+)+", rows[start - 1].text):
+            raise self.table.error(rows[start - 1], "these names do not fit the columns below")
         if data[1:] and (self._is_numbered(named) if header is None else header and not named):
             del data[0]
 
@@ -136,17 +140,21 @@ class Layout:
         telling = any(_tells(c) and all(c not in row.cells for row in others) for c in first.cells)
         if numbers and not named and in_order + odd + telling >= 2 and self._column_names(first):
             return True
-        if _may_be_numbering(numbers, (cell for row in others for cell in row.cells)):
+        size = numbers == [len(others), self._width] and others[2:]
+        if size or _may_be_numbering(numbers, (cell for row in others for cell in row.cells)):
             advice = "give --header if it is a header, or --no-header if it is a pattern"
-            raise self.table.error(first, f"this line looks like column numbers; {advice}")
+            raise self.table.error(first, f"this looks like a size or column numbers; {advice}")
         return False
 
     def _find_header(self) -> Row | None:
         """The names stand just above the data, or in a comment, or above a line of units."""
-        above = sorted(self.headings, key=lambda row: (row.comment, -row.line))
-        telling = (row for row in above if any(map(_tells, row.cells)))
-        plain = (row for row in above if not row.comment or _all_names(row))
-        return next(filter(self._column_names, chain(telling, plain)), None)
+        above = [
+            row
+            for row in sorted(self.headings, key=lambda row: (row.comment, -row.line))
+            if not row.comment or _all_names(row) or _naturals(row.cells)[:2] == [0, 1]
+        ]
+        telling = [row for row in above if any(map(_tells, row.cells))]
+        return next(filter(self._column_names, telling + above), None)
 
     def _column_names(self, heading: Row) -> list[str]:
         names = heading.cells[: _extent(heading)]
@@ -186,7 +194,7 @@ class Layout:
     def _names_rows(self, column: int, first: bool) -> bool:
         cells, name = self.cells(column), self.names.get(column, "unknown")
         numbers, distinct = _naturals(cells), len(set(cells)) == len(cells)
-        by_name = says(name, "ids?") or _is_index_name(column_key(name))
+        by_name = says(name, _ID) or _is_index_name(column_key(name))
         if (first and self._index) or (self._index is False and _values(cells)):
             return bool(self._index)
         if not any(map(is_number, cells)):

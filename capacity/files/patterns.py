@@ -98,6 +98,7 @@ def _read_npy(stream: io.BufferedReader, name: str) -> Patterns:
 def _read_matrix_market(table: Table, lines: list[Row]) -> Patterns:
     """SciPy would round the entries to floats, so it places their serial numbers instead."""
     from scipy.io import mmread
+    from scipy.sparse import coo_array
 
     banner = lines[0].text.replace("pattern", "integer")
     size, *rows = (row for row in lines if any(row.cells) and not row.comment)
@@ -108,11 +109,11 @@ def _read_matrix_market(table: Table, lines: list[Row]) -> Patterns:
     values = [table.number(row, places) if valued else Decimal(1) for row in rows]
     body = (" ".join([*row.cells[:places], str(at)]) for at, row in enumerate(rows, 1))
     try:
-        placed = mmread(io.StringIO("\n".join([banner, size.text, *body, ""])))
-        if places and placed.nnz != placed.tocsr().nnz:
+        placed = coo_array(mmread(io.BytesIO("\n".join([banner, size.text, *body, ""]).encode())))
+        if placed.nnz != placed.tocsr().nnz:
             raise ValueError("an entry is given twice")
     except (ValueError, OverflowError, MemoryError) as error:
         raise InputError(f"{table.name} is not a usable Matrix Market file: {error}") from None
     # A skew-symmetric matrix has negative serial numbers, which count from the end.
     entries = np.array([Decimal(0), *values, *(value.copy_negate() for value in values[::-1])])
-    return as_patterns(entries[(placed.toarray() if places else placed).astype(int)])
+    return as_patterns(entries[placed.toarray().astype(int)])
