@@ -45,15 +45,13 @@ def _find_column(wanted: str, names: dict[int, str], columns: Sequence[int], fil
 
 
 def _named_as_labels(layout: Layout) -> list[int]:
-    """A y is a label too, unless it is a coordinate."""
-    keys = list(map(column_key, layout.names.values()))
-
-    def is_label(column: int) -> bool:
-        if keys[column] != "y":
-            return says(layout.names[column], LABEL)
-        return "z" not in keys and ("x" not in keys or len(set(layout.cells(column))) <= 2)
-
-    return list(filter(is_label, layout.columns)) if keys else []
+    """Where no name says label, a y holds the labels, unless it is a coordinate."""
+    names = {column: layout.names.get(column, "") for column in layout.columns}
+    keys = {column_key(name): column for column, name in names.items()}
+    named = [column for column, name in names.items() if says(name, LABEL)]
+    if named or "y" not in keys or "z" in keys:
+        return named
+    return [keys["y"]] if "x" not in keys or len(set(layout.cells(keys["y"]))) <= 2 else []
 
 
 def _take_labels(layout: Layout, labels: str | None) -> int | None:
@@ -89,7 +87,7 @@ def _refuse_announced_labels(layout: Layout) -> None:
 
 def _label_doubts(X: Patterns) -> list[str]:
     """An end column of two values, beside columns of many, may be labels that have no name."""
-    if len(X) < 5 or X.shape[1] < 2 or len(set(X[:, X.shape[1] // 2 - (X.shape[1] == 2)])) <= 3:
+    if len(X) < 5 or len(set(X[:20].flat)) <= 4:
         return []
     return [
         f"The {side} column is read as a spin; if it holds labels, give --labels {side}."

@@ -116,6 +116,8 @@ READ = {
     ),
     "joined": (f"\ufeff{THREE}\ufeff1 1 1\n".replace(" ", ","), None, (3, 4, [8, 4, 2])),
     "prose above": ("# run id 7\n5 1 3\n-2 7 1\n", None, (3, 2, [8, 4, 2])),
+    "coordinates": ("x y z\n" + THREE, None, (3, 3, [8, 4, 2])),
+    "y beside a class": ("x1,y,class\n" + CLASSES, "class", (2, 6, [4, 2, 2, 1, 1])),
     "row of blanks": ("1,2,-3\n,,\n-1,0.5,2\n", None, (3, 2, [8, 5, 1])),
     "Octave": (OCTAVE.format("G", 3) + THREE, None, (3, 3, [8, 4, 2])),
 }
