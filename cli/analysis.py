@@ -110,4 +110,5 @@ def print_by_series(table: "pd.DataFrame", output_format: str) -> None:
     for place, (series, rows) in enumerate(split(table).items()):
         if place:
             click.echo()
-        print_table(records(rows.drop(columns=EXPERIMENT)), str(series), digits=5)
+        shown = rows.drop(columns=EXPERIMENT, errors="ignore")
+        print_table(records(shown), str(series), digits=5)

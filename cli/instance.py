@@ -20,6 +20,9 @@ from .output import note
 @options.disorder
 @options.kappa
 @options.model
+@click.option(
+    "--teacher", is_flag=True, help="Sign the rows as the trial's hidden teacher labels them."
+)
 @click.option("--exact", is_flag=True, help="In an .opb file, do not round to 32-bit integers.")
 @click.option(
     "--out",
@@ -36,6 +39,7 @@ def command(
     disorder: str,
     kappa: str,
     model: str,
+    teacher: bool,
     exact: bool,
     out: Path,
 ) -> None:
@@ -50,8 +54,12 @@ def command(
       capacity instance --N 24 --trial 7 --rows 20 --out trial7.opb
     """
     from capacity.files.matrices import decimal_lines
+    from capacity.model.instances import hidden_teacher
+    from capacity.model.witnesses import witness_text
 
-    G = capacity.instance(N, trial, rows, seed=seed, disorder=disorder)
+    G = capacity.instance(N, trial, rows, seed=seed, disorder=disorder, teacher=teacher)
+    if teacher:
+        note(f"The teacher is {witness_text(hidden_teacher(N, trial, seed=seed))}.")
     if str(out) == "-":
         for line in decimal_lines(G):
             click.echo(line)

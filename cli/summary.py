@@ -1,8 +1,10 @@
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import click
 
 from .analysis import print_by_series, reads_trials
+from .measure_reports import PANELS, curves_option, report_trials
 from .plotting import Plot, plot_options
 
 if TYPE_CHECKING:
@@ -11,22 +13,31 @@ if TYPE_CHECKING:
 
 
 @click.command("summary")
-@plot_options("capacity", "variance")
+@curves_option
+@plot_options("capacity", "variance", *dict.fromkeys(chain(*PANELS.values())))
 @reads_trials
-def command(files: "Results", only: "Selection", plot: Plot | None, output_format: str) -> None:
+def command(
+    files: "Results", only: "Selection", plot: Plot | None, output_format: str, curves: bool
+) -> None:
     """Mean, variance and quantiles of M_N, and the capacity M_N/N.
 
     FILES are trial files, histogram files, or tables with the columns N,M_N[,trials].
+    Files of `capacity measure` give the means of their measurement.
 
     \b
     Example:
       capacity summary --reference --plot summary.png
     """
     from capacity.analysis.summaries import summary
+    from capacity.storage.layouts import TRIALS
 
+    if files.layout is not TRIALS or curves:
+        from capacity.analysis.measurements import read_measurement
+
+        return report_trials(*read_measurement(files, only), curves, plot, output_format)
     table = summary(files, **only)
     if plot:
         from capacity.presentation.trial_plots import summary_figure
 
         plot.save(summary_figure, table)
-    print_by_series(table, output_format)
+    return print_by_series(table, output_format)

@@ -33,9 +33,11 @@ class Series:
 
     experiment: Experiment
     parity: str = ""
+    has_kappa: bool = True  # Where κ is what is measured, the experiment's means nothing.
 
     def __str__(self) -> str:
-        return f"{self.experiment}, {self.parity} N" if self.parity else str(self.experiment)
+        name = str(self.experiment) if self.has_kappa else str(self.experiment).rpartition(",")[0]
+        return f"{name}, {self.parity} N" if self.parity else name
 
     @property
     def selection(self) -> Selection:
@@ -55,8 +57,12 @@ class Series:
 def split(table: pd.DataFrame) -> dict[Series, pd.DataFrame]:
     """The rows of each series in a table that has the experiment's columns and N."""
     parities = (table["N"] % 2).map(dict(enumerate(PARITIES)))
-    keyed = table.groupby([*EXPERIMENT, parities.where(table["disorder"] == "rademacher", "")])
-    groups = {Series(Experiment.of(*map(str, key[:3])), str(key[3])): rows for key, rows in keyed}
+    names = [name for name in EXPERIMENT if name in table]
+    keyed = table.groupby([*names, parities.where(table["disorder"] == "rademacher", "")])
+    groups = {
+        Series(Experiment.of(*map(str, key[:-1])), str(key[-1]), "kappa" in names): rows
+        for key, rows in keyed
+    }
     return {series: groups[series] for series in sorted(groups)}
 
 
@@ -87,6 +93,8 @@ def selector(only: Selection) -> Callable[[pd.DataFrame], pd.DataFrame]:
     def select(table: pd.DataFrame) -> pd.DataFrame:
         chosen = table.assign(parity=table["N"] % 2)
         for column, values in wanted.items():
+            if column not in chosen:
+                raise InputError(f"these trials have no {column} to choose by")
             chosen = chosen[chosen[column].isin(values)]
         if chosen.empty:
             present = (

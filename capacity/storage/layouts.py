@@ -91,4 +91,24 @@ TRIALS = Layout(
 )
 HISTOGRAMS = Layout("histogram", dict.fromkeys(["M_N", "trials", "first_trial", "last_trial"], int))
 # Each has `trial` as its first result. A `witness` is the one result that two runs need not share.
-MEASUREMENTS: list[Layout] = []
+MARGINS = Layout(
+    "margin",
+    {"trial": int, "margin": float, "witness": str},
+    ("model", "disorder", "seed", "N", "M"),
+)
+VIOLATIONS = Layout(
+    "violations",
+    {"trial": int, "fewest": int, "witness": str, "counts": tuple},
+    (*FAMILY_COLUMNS, "M"),
+)
+GEOMETRIES = Layout(
+    "geometry",
+    dict.fromkeys(["trial", "Z", "isolated", "frozen"], int)
+    | dict.fromkeys(["cluster_sizes", "cluster_counts", "distances"], tuple),
+    (*FAMILY_COLUMNS, "M"),
+)
+TEACHERS = Layout(
+    "teacher",
+    {"trial": int, "M_T": int, "counts_from": int, "counts": tuple, "distance_sums": tuple},
+)
+MEASUREMENTS = [MARGINS, VIOLATIONS, GEOMETRIES, TEACHERS]

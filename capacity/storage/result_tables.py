@@ -13,6 +13,7 @@ from capacity.files.tables import Row
 from capacity.model.trials import Batch, Family, Measured, Trials
 
 from .columns import EMPTY, Columns
+from .consistency import contradiction
 from .layouts import TRIALS
 from .records import DamagedRow, Histogram, Record, Sample
 
@@ -42,6 +43,9 @@ def _trials(columns: Columns) -> Iterator[Trials]:
             else:
                 _, *names = layout.results
                 values = [{name: columns.value(row, name) for name in names} for row in rows]
+                for row, cells in zip(rows, values, strict=True):
+                    if problem := contradiction(layout.name, family, cells):
+                        raise DamagedRow(columns.table.error(row, problem))
                 yield Measured(**trials, values=values)
 
 

@@ -70,6 +70,11 @@ class _Cells(Table):
         self.rows = (row for row in self.lines if any(row.cells))
 
 
+def _with_lists_as_text(column: "pd.Series") -> "pd.Series":
+    lists = len(column) and isinstance(column.iloc[0], tuple)
+    return column.map(lambda numbers: " ".join(map(str, numbers))) if lists else column
+
+
 class FrameSource(Origin):
     def __init__(self, frame: "pd.DataFrame", hints: Hints) -> None:
         super().__init__("the DataFrame", hints)
@@ -80,7 +85,8 @@ class FrameSource(Origin):
         )
 
     def records(self) -> Iterator[Record]:
-        cells = self.frame.astype("string").fillna("").to_numpy().tolist()
+        frame = self.frame.apply(_with_lists_as_text)
+        cells = frame.astype("string").fillna("").to_numpy().tolist()
         table = _Cells(self.name, chain([list(map(str, self.frame.columns))], cells))
         return table_records(Columns(table, self, exact=True))
 

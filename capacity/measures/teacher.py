@@ -1,0 +1,116 @@
+"""Teacher and student: how the solutions of labelled rows close in on the x that labelled them."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from capacity.engines.enumerator.blocks import count_blocks
+from capacity.engines.limits import MAX_COUNTING_N, MAX_LISTED_SOLUTIONS, Counts, resolve_counts
+from capacity.engines.solving import solve
+from capacity.errors import InputError
+from capacity.measures._teacher import StudentCounter, depths
+from capacity.measures.running import Run
+from capacity.model.patterns import MatrixLike, Patterns, as_patterns
+from capacity.model.reference import rows_satisfied
+from capacity.progress import Progress
+
+# More students than this, or than one a bitset, are quicker to count than to list.
+LISTED_STUDENTS = 10**5
+Curves = tuple[list[int], list[int]]
+
+
+@dataclass(frozen=True, eq=False)
+class Teacher:
+    """`M_T` is the least number of leading rows that leave only the `teacher`, or None if all the
+    rows leave others too. `counts[i]` is Z(counts_from + i), up to M_T or the last row, and
+    `distance_sums[i]` adds up those solutions' Hamming distances from the teacher."""
+
+    N: int
+    rows: int
+    M_T: int | None
+    teacher: NDArray[np.int64]
+    counts_from: int | None
+    counts: list[int]
+    distance_sums: list[int]
+
+    @property
+    def overlaps(self) -> list[float]:
+        """Beside each count, the mean of ⟨x,teacher⟩/N over the solutions."""
+        pairs = zip(self.counts, self.distance_sums, strict=True)
+        return [(self.N * Z - 2 * distance) / (self.N * Z) for Z, distance in pairs]
+
+
+def expected_students(N: int, rows: int) -> float:
+    """E Z for Gaussian rows: each tells x from the teacher with the chance of their angle over π."""
+    angles = (math.acos(1 - 2 * d / N) for d in range(N + 1))
+    return sum(math.comb(N, d) * (1 - angle / math.pi) ** rows for d, angle in enumerate(angles))
+
+
+def first_counted(counts: Counts, N: int) -> int | None:
+    """Where the cube is too large to count it all by default, the search starts at M = N anyway."""
+    first = resolve_counts(counts, N)
+    return N if first is None and counts == "auto" else first
+
+
+def _enumerated(G: Patterns, x: NDArray[np.int8], run: Run) -> Curves:
+    """For each M: Z(M), and the solutions' summed distance from x."""
+    N = len(x)
+    problem = run.saying(lambda: "counting the students").problem(G, 0, "halfspace")
+    team = problem.team(partial(StudentCounter, teacher=x), math.inf)
+    problem.control.restart(None, 0)
+    count_blocks(team)
+    distances = np.sum([engine.distances for engine in team.engines], axis=0)
+    return team.counts, [N * 2 ** (N - 1), *distances[1:].tolist()]
+
+
+def _listed(G: Patterns, x: NDArray[np.int8], first: int, run: Run) -> Curves:
+    """The same from M = first, or from an earlier M if x is alone there; zeros come before it."""
+    while len(students := run.solutions(G[:first], 0, "halfspace", MAX_LISTED_SOLUTIONS)) == 1:
+        first = max(0, first - 1 - len(x) // 12)
+    depth = depths(run.problem(G, 0, "halfspace").rows, students)
+    ending = np.bincount(depth), np.bincount(depth, (students != x).sum(axis=1)).astype(np.int64)
+    counts, distances = (each[::-1].cumsum()[::-1].tolist() for each in ending)
+    return counts, distances
+
+
+def measure_teacher(G: Patterns, x: NDArray[np.int64], first: int | None, run: Run) -> Teacher:
+    M, N = G.shape
+    start, spins = min(N if first is None else first, M), x.astype(np.int8)
+    if N <= MAX_COUNTING_N and expected_students(N, start) > min(LISTED_STUDENTS, 2**N / 512):
+        counts, distances = _enumerated(G, spins, run)
+    else:
+        counts, distances = _listed(G, spins, start, run)
+    M_T = counts.index(1) if 1 in counts else None
+    counted = slice(0) if first is None else slice(first, (M if M_T is None else M_T) + 1)
+    return Teacher(N, M, M_T, x, first, counts[counted], distances[counted])
+
+
+def teacher(
+    G: MatrixLike,
+    x: ArrayLike | None = None,
+    counts: Counts = "auto",
+    threads: int | None = 1,
+    progress: Progress | None = None,
+) -> Teacher:
+    """How many of G's leading rows single out the teacher x, at κ = 0, and the students on the way.
+
+    Each row must carry its label's sign, so that x satisfies them all. By default x is any solution
+    of all the rows. `counts` is "all", "none", the first M to count, or "auto" (all up to N = 28,
+    then from M = N). `threads=None` takes every allowed core. `progress(fraction, text)` is called
+    now and then.
+    """
+    G = as_patterns(G)
+    first = first_counted(counts, G.shape[1])
+    if x is None:
+        solved = solve(G, counts="none", threads=threads, progress=progress)
+        if not solved.all_satisfied:
+            raise InputError(
+                f"these rows have no teacher: no x satisfies the first {solved.M_N + 1}"
+            )
+        x = solved.witness
+    elif (depth := rows_satisfied(G, x)) < len(G):
+        raise InputError(f"the teacher violates row {depth + 1}; multiply each row by its label")
+    return measure_teacher(G, np.asarray(x).astype(np.int64), first, Run(threads, progress))

@@ -1,0 +1,80 @@
+"""The density of states: how many x violate exactly e rows, whatever the rows' order."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from capacity.engines.enumerator.blocks import count_blocks
+from capacity.engines.limits import MAX_COUNTING_N
+from capacity.errors import InputError
+from capacity.measures._violations import ViolationCounter
+from capacity.measures.running import Run
+from capacity.model.experiment import Kappa, parse_kappa, parse_model
+from capacity.model.patterns import MatrixLike, Patterns, as_patterns
+from capacity.progress import Progress
+
+# Of rows times configurations: 128 rows at N = 44, which is some hours on one core.
+MAX_WORK_BITS = 51
+MAX_ROWS = 10**6
+
+
+@dataclass(frozen=True, eq=False)
+class Violations:
+    """`counts[e]` configurations violate exactly e rows. The `witness` violates the `fewest`."""
+
+    N: int
+    rows: int
+    fewest: int
+    witness: NDArray[np.int64]
+    counts: list[int]
+
+    def free_energy(self, temperature: float) -> float:
+        """−T log Σ exp(−e/T) over all x, divided by N, where e counts the violated rows."""
+        if not 0 <= temperature < math.inf:
+            raise InputError(f"the temperature must be a number from 0 up, not {temperature}")
+        if not temperature:
+            return self.fewest / self.N
+        excited = enumerate(self.counts[self.fewest :])
+        weight = math.fsum(count * math.exp(-e / temperature) for e, count in excited)
+        return (self.fewest - temperature * math.log(weight)) / self.N
+
+
+def check_reach(N: int, rows: int) -> None:
+    if N > MAX_COUNTING_N:
+        raise InputError(
+            f"counting violations visits 2^N configurations and ends at N = {MAX_COUNTING_N}, "
+            f"not {N}"
+        )
+    if rows > (most := min(2 ** (MAX_WORK_BITS - N), MAX_ROWS)):
+        raise InputError(f"at N = {N} violations are counted for {most:,} rows, not {rows:,}")
+
+
+def measure_violations(G: Patterns, kappa: Kappa, model: str, run: Run) -> Violations:
+    M, N = G.shape
+    check_reach(N, M)
+    margin, symmetric = parse_kappa(kappa), parse_model(model) == "symmetric"
+    if symmetric and margin < 0:  # otherwise no x fails both constraints of a row
+        return Violations(N, M, M, np.ones(N, dtype=np.int64), [0] * M + [2**N])
+    problem = run.saying(lambda: "counting violated rows").problem(G, margin, model)
+    team = problem.team(partial(ViolationCounter, unbiased=not (symmetric or margin)), math.inf)
+    problem.control.restart(None, 0)
+    count_blocks(team)
+    return Violations(N, M, M * (1 + symmetric) - team.best, team.witness, team.counts[: M + 1])
+
+
+def violations(
+    G: MatrixLike,
+    kappa: Kappa = 0.0,
+    model: str = "halfspace",
+    threads: int | None = 1,
+    progress: Progress | None = None,
+) -> Violations:
+    """The fewest rows of G that any x violates, and how many x violate each number of rows.
+
+    G has one constraint a row, which `kappa` and `model` define. `threads=None` takes every allowed
+    core. `progress(fraction, text)` is called now and then.
+    """
+    return measure_violations(as_patterns(G), kappa, model, Run(threads, progress))
