@@ -31,7 +31,7 @@ def matrices(N: int, trials: int) -> list[np.ndarray]:
 def timed_solve(G: np.ndarray, threads: int = 1) -> tuple[int, float]:
     """The whole library call, as a user makes it."""
     start = time.perf_counter()
-    M_N = capacity.solve(G, counts="none", threads=threads).M_N
+    M_N = capacity.solve(G, counts="none", threads=threads).at_least
     return M_N, time.perf_counter() - start
 
 

@@ -8,7 +8,6 @@ from .analysis.probabilities import probability as probability
 from .analysis.shipped import reference_files as reference_files
 from .analysis.summaries import summary as summary
 from .campaigns.outcomes import Campaign as Campaign
-from .campaigns.outcomes import Interrupted as Interrupted
 from .campaigns.running import run_campaign as run_campaign
 from .campaigns.running import run_trials as run_trials
 from .campaigns.verification import Verification as Verification
@@ -22,6 +21,7 @@ from .engines.solving import solutions as solutions
 from .engines.solving import solve as solve
 from .errors import CapacityError as CapacityError
 from .errors import InputError as InputError
+from .errors import Interrupted as Interrupted
 from .files.account import Account as Account
 from .files.account import PatternFile as PatternFile
 from .files.matrices import write_patterns as write_patterns

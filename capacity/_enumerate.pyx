@@ -88,11 +88,15 @@ cdef class Enumerator(Engine):
 
     def work_on(self, blocks):
         """Add the solutions in this range of blocks to the counts."""
-        cdef int64_t number, first = blocks.start, stop = blocks.stop
+        cdef int64_t first = blocks.start, stop = blocks.stop, number = first
         with nogil:
             for number in range(first, stop):
                 self.count_block(number)
-        return len(blocks)
+                if self.is_tired():
+                    break
+        if rest := range(number + 1, stop):
+            self.rest.append((rest, len(rest) / len(blocks)))
+        return len(blocks) - len(rest)
 
     cdef int restart(self) except -1 nogil:
         self.tables_begun, self.ordered = 0, False

@@ -1,5 +1,7 @@
 """The errors that the library raises on purpose. Each message is one line that names the cause."""
 
+from typing import Any
+
 
 class CapacityError(Exception):
     """Work that was rightly asked for could not be done."""
@@ -11,3 +13,11 @@ class InputError(CapacityError, ValueError):
 
 class Stopped(CapacityError):
     """A solve was told to stop before it had its answer."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, with what had been reached: a solve's `result`, or a `campaign`, all of it saved."""
+
+    def __init__(self, *, result: Any = None, campaign: Any = None) -> None:  # noqa: ANN401
+        super().__init__()
+        self.result, self.campaign = result, campaign

@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from capacity.errors import Interrupted
+
 from . import options
 from .output import note, print_records
 from .progress import progress
@@ -28,8 +30,8 @@ from .progress import progress
     metavar="FILE|-",
     help="Save the trials. Those that the file already holds count towards the total.",
 )
-@click.option("--time-limit", metavar="TIME", help="Stop after this long, like 90s, 45m or 2h.")
-@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
+@options.time_limit
+@options.scheduler
 @options.output_format
 def command(sizes: str, out: Path | None, output_format: str, **settings: Any) -> None:  # noqa: ANN401
     """Find M_N and the counts Z(M) of random instances.
@@ -42,7 +44,6 @@ def command(sizes: str, out: Path | None, output_format: str, **settings: Any) -
       capacity enumerate --N 24 --trials 1000
       capacity enumerate --N 8:32:4 --trials 5000 --counts none --out run.csv
     """
-    from capacity.campaigns.outcomes import Interrupted
     from capacity.campaigns.running import run_campaign
 
     from .campaign_summary import describe, next_steps, records

@@ -44,6 +44,14 @@ counts = click.option(
     metavar="all|none|M0",
     help="Count Z(M) for all M, for none, or for M ≥ M0.  [default: all up to N = 28, then none]",
 )
+time_limit = click.option(
+    "--time-limit", metavar="TIME", help="Stop after this long, like 90s, 45m or 2h."
+)
+scheduler = click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Run on the Dask cluster at this address, or in this scheduler file.",
+)
 threads = click.option("--threads", type=int, help="Threads to use.  [default: every allowed core]")
 
 

@@ -15,10 +15,10 @@ FIRST_LOG_LINE_SECONDS = 5.0
 LONGEST_LOG_GAP_SECONDS = 300.0
 
 
-def _time_left(fraction: float, elapsed: float) -> str:
-    if fraction <= 0:
+def _time_left(fraction: float, gained: float, elapsed: float) -> str:
+    if gained <= 0:
         return ""
-    seconds = min(elapsed * (1 - fraction) / fraction, 1e10)
+    seconds = min(elapsed * (1 - fraction) / gained, 1e10)
     return f"about {timedelta(seconds=round(seconds))} left"
 
 
@@ -45,11 +45,15 @@ def progress() -> Iterator[Progress]:
     start = time.monotonic()
     next_line = FIRST_LOG_LINE_SECONDS
     draw = None
+    resumed_at = 0.0
 
     def report(fraction: float, text: str) -> None:
-        nonlocal next_line, draw
+        nonlocal next_line, draw, resumed_at
         elapsed = time.monotonic() - start
-        left = _time_left(fraction, elapsed)
+        # What a run has at once came from a checkpoint, and says nothing of its pace.
+        if elapsed < QUIET_SECONDS or fraction < resumed_at:
+            resumed_at = fraction
+        left = _time_left(fraction, fraction - resumed_at, elapsed - QUIET_SECONDS)
         if sys.stderr.isatty():
             if elapsed > QUIET_SECONDS:
                 draw = draw or _open_bar(stack)

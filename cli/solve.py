@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import signal
+import time
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,6 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 import capacity
+from capacity.errors import Interrupted, Stopped
 from capacity.model.experiment import parse_kappa
 
 from . import options
@@ -19,26 +22,48 @@ from .progress import progress
 if TYPE_CHECKING:
     from capacity.engines.solving import Result
 
-FIELDS = ("N", "rows", "M_N", "all_satisfied", "witness", "counts_from", "counts")
+FIELDS = (
+    "N",
+    "rows",
+    "M_N",
+    "all_satisfied",
+    "witness",
+    "counts_from",
+    "counts",
+    "proved",
+    "at_least",
+)
 
 
 def _print_result(result: Result, setting: str) -> None:
-    N, M_N = result.N, result.M_N
+    N, M_N = result.N, result.at_least
     click.echo(f"N = {N}, {result.rows} row{'s' * (result.rows != 1)}, {setting}\n")
     if result.counts_from is not None and result.counts:
         counts = [*result.counts, *([] if result.all_satisfied else [0])]
         print_table([{"M": M, "Z(M)": Z} for M, Z in enumerate(counts, result.counts_from)])
         click.echo()
-    if result.all_satisfied:
+    if not result.proved:
+        verdict = f"the solve was stopped early. The capacity is at least {M_N / N:.4g}"
+    elif result.all_satisfied:
         verdict = f"every row can be satisfied, so the capacity is at least {M_N / N:.4g}"
     else:
         verdict = f"row {M_N + 1} leaves no solution, so the capacity M_N/N is {M_N / N:.4g}"
-    click.echo(f"{click.style(f'M_N = {M_N}', bold=True)}: {verdict}.")
+    headline = f"M_N = {M_N}" if result.proved else f"M_N ≥ {M_N}, not proved"
+    click.echo(f"{click.style(headline, bold=True)}: {verdict}.")
     click.echo("Witness: " + " ".join(f"{spin:+d}" for spin in result.witness))
+    if not result.proved:
+        return
     if result.counts_from is None:
         click.echo(f"Not counted; --counts {max(1, M_N - 3)} would count the last few Z(M).")
     elif not result.counts:
         click.echo(f"Z(M) = 0 for every M ≥ {result.counts_from}.")
+
+
+def _next_step(checkpoint: Path | None, unwritten: Path | None) -> str:
+    stop = "Stopped before M_N was proved" + (f", so {unwritten} was not written" * bool(unwritten))
+    if checkpoint and checkpoint.exists():
+        return f"{stop}. The work is saved in {checkpoint}. Run the same command to go on."
+    return f"{stop}. With --checkpoint FILE, a later run can go on from a stop."
 
 
 @click.command("solve")
@@ -58,6 +83,14 @@ def _print_result(result: Result, setting: str) -> None:
     "--rows", type=int, metavar="M", help="List the solutions of the first M rows.  [default: M_N]"
 )
 @options.threads
+@options.time_limit
+@click.option(
+    "--checkpoint",
+    type=options.PATH,
+    metavar="FILE",
+    help="Keep the work done in this file, and go on from it. It is removed at the end.",
+)
+@options.scheduler
 @options.output_format
 def command(
     file: Path,
@@ -68,6 +101,9 @@ def command(
     out: Path | None,
     rows: int | None,
     threads: int | None,
+    time_limit: str | None,
+    checkpoint: Path | None,
+    scheduler: str | None,
     output_format: str,
 ) -> None:
     """Find M_N, the counts and a witness for your own patterns.
@@ -80,11 +116,18 @@ def command(
       capacity solve patterns.csv
       capacity solve data.csv --labels last --kappa 0.5 --solutions found.csv
       capacity solve wine.csv --labels target --classes 0,1 --bias
+      capacity solve large.csv --time-limit 1h --checkpoint large.checkpoint
     """
-    from capacity.engines.limits import resolve_counts
+    from capacity.engines.limits import resolve_counts, resolve_deadline
     from capacity.files.matrices import check_matrix_path
 
-    margin = parse_kappa(kappa)
+    margin, deadline = parse_kappa(kappa), resolve_deadline(time_limit)
+    # A batch system ends a job with SIGTERM, which deserves the same care as Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if scheduler is not None:
+        options.refuse(["threads"], "is set for a cluster by `dask worker --nthreads`, not here")
+    if out and checkpoint and out.resolve() == checkpoint.resolve():
+        raise click.UsageError("--solutions and --checkpoint need different files")
     if out:
         check_matrix_path(out)
     elif rows is not None:
@@ -93,17 +136,35 @@ def command(
     G = read.G
     resolve_counts(counts, G.shape[1])  # a bad request is refused before anything is written
 
+    def time_left() -> float:
+        return max(deadline - time.monotonic(), 1e-9)
+
     def save_solutions(out: Path, rows: int) -> None:
-        with progress() as report:
-            found = capacity.solutions(G, rows, margin, model, threads, report)
+        try:
+            with progress() as report:
+                found = capacity.solutions(
+                    G, rows, margin, model, threads, report, time_limit=time_left()
+                )
+        except Stopped:
+            note(f"The time ran out before the list was complete, so {out} was not written.")
+            return
         capacity.write_solutions(found, out)
         note(f"Wrote the Z({rows}) = {len(found):,} solutions to {out}.")
 
     # A list that is too long is refused at once, so ask for it before the long solve.
     if out and rows is not None:
         save_solutions(out, rows)
-    with progress() as report:
-        result = capacity.solve(G, margin, model, counts, threads, report)
+    interrupted = False
+    try:
+        with progress() as report:
+            result = capacity.solve(
+                *(G, margin, model, counts, threads, report),
+                time_limit=time_left(),
+                checkpoint=checkpoint,
+                scheduler=scheduler,
+            )
+    except Interrupted as interruption:
+        result, interrupted = interruption.result, True
     record = {field: getattr(result, field) for field in FIELDS}
     if output_format == "json":
         print_json(record | {"read": asdict(read.account)})
@@ -111,5 +172,9 @@ def command(
         print_csv([record])
     else:
         _print_result(result, f"{model} model, κ = {margin}")
-    if out and rows is None:
+    if result.M_N is None:
+        note(_next_step(checkpoint, out if rows is None else None))
+    elif out and rows is None:
         save_solutions(out, result.M_N)
+    if interrupted:
+        raise click.Abort

@@ -11,8 +11,6 @@ from capacity.model.experiment import Experiment
 Sizes = int | str | Iterable[int]
 
 _SIZES = re.compile(r"(\d{1,4})(?::(\d{1,4})(?::(\d{1,4}))?)?")
-_AMOUNT = r"(\d+\.?\d*|\.\d+)"
-_DURATION = re.compile(rf"(?:{_AMOUNT}d)?(?:{_AMOUNT}h)?(?:{_AMOUNT}m(?:in)?)?(?:{_AMOUNT}s)?")
 
 
 def whole_number(value: SupportsIndex, name: str, least: int) -> int:
@@ -55,16 +53,3 @@ def enumerate_command(
     given = ({"N": typed, "trials": trials} | vars(experiment) | options).items()
     words = (f"--{name.replace('_', '-')} {v}" for name, v in given if v != usual.get(name))
     return f"capacity enumerate {' '.join(words)}"
-
-
-def parse_duration(duration: float | str) -> float:
-    """Seconds, from a number of them or from text such as "90s", "45m", "1h30m" or "2d"."""
-    try:
-        seconds = float(duration)
-    except ValueError:
-        match = _DURATION.fullmatch(str(duration).lower().replace(" ", ""))
-        amounts = match.groups("0") if match else "0000"
-        seconds = sum(map(operator.mul, map(float, amounts), (86400, 3600, 60, 1)))
-    if not seconds > 0:
-        raise InputError(f"the time limit must be like 90s, 45m, 1h30m or 2d, not {duration!r}")
-    return seconds

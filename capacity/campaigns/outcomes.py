@@ -92,11 +92,3 @@ class Campaign(Generic[AnyOutcome]):
     @property
     def missing(self) -> int:
         return sum(len(self.trials) - size.trials for size in self.sizes)
-
-
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C during a campaign. `campaign` is what had been done, all of it written."""
-
-    def __init__(self, campaign: Campaign[Any]) -> None:
-        super().__init__()
-        self.campaign = campaign

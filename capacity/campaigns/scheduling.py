@@ -2,29 +2,31 @@
 
 Solve time correlates with M_N. Results taken as they finish would favour quick instances whenever
 a run stopped early; taken in order, they are just the first trials of the full run.
+
+A slow trial runs in stints. Between two, its record can be saved, and it can gain idle threads.
 """
 
 import math
-import signal
-import threading
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
-from capacity.engines.batches import Control
+from capacity.engines.checkpoints import SHORTEST_RUN_SECONDS, gap_after
+from capacity.engines.core.stints import Records, Stint, seconds_spent
 from capacity.model.trials import Integers, Trials
 from capacity.progress import Progress
 
-from .workers import Job, Task, Timed, Workers
+from .interrupts import interrupts_deferred
+from .unfinished import Unfinished
+from .workers import Job, Returned, Task, Workers
 
 Work = Sequence[tuple[Job, range | Integers]]
 
 TICK_SECONDS = 0.1
-SLOW_TRIAL_SECONDS = 0.1
+FAREWELL_SECONDS = 0.4
+SLOW_BATCHES = 2  # A trial is slow if it takes as long as so many batches should.
 GROWTH = 8
 LARGEST_BATCH = 20_000  # Batches that wait their turn must fit in memory, even from a cluster.
 # For each thread: batches under way, and batches that may wait behind a slow one.
@@ -46,106 +48,132 @@ class _Pace:
         return math.ceil(min(budget, even_share, GROWTH * self.trials, LARGEST_BATCH))
 
 
-class _Started(NamedTuple):
-    task: Task
-    control: Control
-    future: Future[Timed]
+@dataclass(eq=False)
+class _Started:
+    """A batch that has not been released. It is running if it has `threads`."""
+
+    job: Job
+    trials: range | Integers
+    last: Returned
+    threads: int = 0
+    stint: Stint = field(default_factory=Stint)
 
 
 class _Schedule:
-    def __init__(self, work: Work, workers: Workers) -> None:
-        self.workers = workers
+    def __init__(
+        self, work: Work, workers: Workers, deadline: float, unfinished: Unfinished | None
+    ) -> None:
+        self.workers, self.deadline, self.unfinished = workers, deadline, unfinished
+        self.began, self.has_advanced, self.is_saved = time.monotonic(), False, True
         self.waiting = deque((job, trials) for job, trials in work if len(trials))
         self.started: deque[_Started] = deque()
-        self.running: dict[Future[Timed], Task] = {}
+        self.running: dict[Future[Returned], _Started] = {}
+        self.paused: list[_Started] = []
         self.paces: dict[Job, _Pace] = defaultdict(_Pace)
         self.totals: dict[Job, int] = defaultdict(int)
         for job, trials in self.waiting:
             self.totals[job] += len(trials)
         self.unstarted = sum(self.totals.values())
 
+    @property
+    def is_over(self) -> bool:
+        """A run that can save goes on a little, if it must, so that its oldest trial advances."""
+        owes_work = self.unfinished and not self.has_advanced
+        earliest = self.began + SHORTEST_RUN_SECONDS if owes_work else 0
+        return time.monotonic() >= max(self.deadline, earliest)
+
     def _trial_seconds(self, job: Job) -> float:
         pace = self.paces[job]
         return pace.seconds / pace.trials if pace.trials else job.rough_seconds
 
     def _is_slow(self, job: Job) -> bool:
-        return self._trial_seconds(job) > SLOW_TRIAL_SECONDS
+        return self._trial_seconds(job) > SLOW_BATCHES * self.workers.batch_seconds
 
     def fill(self) -> None:
         threads = max(1, self.workers.threads())
-        while (
-            self.waiting
-            and len(self.running) < RUNNING_BATCHES * threads
-            and len(self.started) < HELD_BATCHES * threads
-        ):
-            job, trials = self.waiting[0]
+        while len(self.running) < RUNNING_BATCHES * threads:
+            room = max(0, HELD_BATCHES * threads - len(self.started))
+            if not (ready := len(self.paused) + min(self.unstarted, room)):
+                return
             share = 1
-            if self.workers.can_share_a_trial and self._is_slow(job):
-                idle = threads - sum(task.threads for task in self.running.values())
-                if idle <= 0:
+            if self.paused or self._is_slow(self.waiting[0][0]):
+                if (idle := threads - sum(batch.threads for batch in self.running.values())) <= 0:
                     return
-                share = idle if self.unstarted <= idle else 1
-            size = self.paces[job].batch_size(len(trials), threads, self.workers.batch_seconds)
-            self._start(Task(job, trials[:size], share))
-            self.waiting.popleft()
-            if len(trials) > size:
-                self.waiting.appendleft((job, trials[size:]))
+                share = self.workers.share(idle, ready, resumed=bool(self.paused))
+            self._run(self.paused.pop(0) if self.paused else self._cut(threads), share)
 
-    def _start(self, task: Task) -> None:
-        control = Control()
-        future = self.workers.submit(task, control)
-        self.started.append(_Started(task, control, future))
-        self.running[future] = task
-        self.unstarted -= len(task.trials)
+    def _cut(self, threads: int) -> _Started:
+        job, trials = self.waiting.popleft()
+        size = self.paces[job].batch_size(len(trials), threads, self.workers.batch_seconds)
+        if len(trials) > size:
+            self.waiting.appendleft((job, trials[size:]))
+        trials, records = trials[:size], Records()
+        if self.unfinished:
+            records = self.unfinished.take(job.family, lambda trial: trial in trials)
+        self.unstarted -= len(trials)
+        self.started.append(
+            _Started(job, trials, Returned(None, records, seconds_spent(records), 0, 0))
+        )
+        return self.started[-1]
+
+    def _run(self, batch: _Started, threads: int) -> None:
+        now = time.monotonic()
+        seconds = min(gap_after(now - self.began), self.workers.longest_stint)
+        if len(batch.trials) > 1:
+            seconds = max(seconds, SLOW_BATCHES * self.workers.batch_seconds)
+        seconds = min(seconds, self.deadline - now)
+        batch.threads, batch.stint = threads, Stint()
+        task = Task(batch.job, batch.trials, threads, batch.last.records, seconds)
+        self.running[self.workers.submit(task, batch.stint)] = batch
+
+    def _take_back(self, future: Future[Returned]) -> None:
+        batch, returned = self.running.pop(future), future.result()
+        batch.last = returned._replace(seconds=batch.last.seconds + returned.seconds)
+        batch.threads = 0
+        self.has_advanced |= batch is self.started[0]
+        self.is_saved &= not returned.records
+        if returned.batch:
+            self.paces[batch.job].seconds += batch.last.seconds
+            self.paces[batch.job].trials += len(batch.trials)
+        else:
+            self.paused = [b for b in self.started if not (b.threads or b.last.batch)]
 
     def collect(self) -> Iterator[Trials]:
         for future in wait(self.running, TICK_SECONDS, FIRST_COMPLETED).done:
-            task = self.running.pop(future)
-            self.paces[task.job].seconds += future.result()[1] * task.threads
-            self.paces[task.job].trials += len(task.trials)
-        while self.started and self.started[0].future not in self.running:
-            yield self.started.popleft().future.result()[0]
+            self._take_back(future)
+        while self.started and (batch := self.started[0].last.batch):
+            yield batch
+            self.is_saved &= not self.started.popleft().last.records
+
+    def stop(self) -> None:
+        """Takes back the work of those that answer at once."""
+        for batch in self.running.values():
+            batch.stint.stop()
+        if self.running:
+            self.workers.stop()
+        for future in wait(self.running, FAREWELL_SECONDS).done:
+            if not future.exception():
+                self._take_back(future)
+
+    def save(self) -> None:
+        if self.unfinished:
+            self.unfinished.save((batch.job.family, batch.last.records) for batch in self.started)
+        self.is_saved = True
 
     def status(self) -> tuple[float, str]:
         done = {job: float(self.paces[job].trials) for job in self.totals}
-        oldest, control, _ = self.started[0]
-        job = oldest.job
+        oldest = self.started[0]
+        job, best = oldest.job, max(oldest.last.best, oldest.stint.best)
         text = f"{job.family.size}: {self.paces[job].trials:,} of {self.totals[job]:,} trials"
         if not self.workers.threads():
             text += ", waiting for workers"
-        elif self._is_slow(job) and control.best:
-            text += f"; trial {oldest.trials[0]} has M_N ≥ {control.best}"
-        for task, control, future in self.started:
-            if future in self.running and len(task.trials) == 1:
-                done[task.job] += control.fraction
+        elif len(oldest.trials) == 1 and best and (self._is_slow(job) or oldest.last.records):
+            text += f"; trial {oldest.trials[0]} has M_N ≥ {best}"
+        for batch in [*self.running.values(), *self.paused]:
+            if len(batch.trials) == 1:
+                done[batch.job] += max(batch.last.fraction, batch.stint.fraction)
         cost = sum(self._trial_seconds(job) * trials for job, trials in self.totals.items())
         return sum(self._trial_seconds(job) * trials for job, trials in done.items()) / cost, text
-
-
-@contextmanager
-def _interrupts_deferred() -> Iterator[list[int]]:
-    """Holds a first KeyboardInterrupt back, so that it cannot land inside a write or a lock."""
-    caught: list[int] = []
-
-    def note(number: int, frame: object) -> None:
-        caught.append(number)
-        signal.signal(number, signal.default_int_handler)
-
-    deferred = [
-        number
-        for number in (signal.SIGINT, signal.SIGTERM)
-        if signal.getsignal(number) is signal.default_int_handler
-        and threading.current_thread() is threading.main_thread()
-    ]
-    for number in deferred:
-        signal.signal(number, note)
-    try:
-        yield caught
-    finally:
-        for number in deferred:
-            signal.signal(number, signal.default_int_handler)
-    if caught:
-        raise KeyboardInterrupt
 
 
 def solve_in_order(
@@ -155,21 +183,24 @@ def solve_in_order(
     *,
     deadline: float = math.inf,
     progress: Progress | None = None,
+    unfinished: Unfinished | None = None,
 ) -> None:
     """Passes each batch to `receive`, until all are done or `time.monotonic()` is `deadline`."""
-    schedule = _Schedule(work, workers)
+    schedule = _Schedule(work, workers, deadline, unfinished)
     next_report = 0.0
-    with _interrupts_deferred() as interrupts:
+    with interrupts_deferred() as interrupts:
         try:
-            while not interrupts and (now := time.monotonic()) < deadline:
+            while not interrupts and not schedule.is_over:
                 schedule.fill()
                 if not schedule.started:
                     break
-                if progress and now >= next_report:
+                if progress and (now := time.monotonic()) >= next_report:
                     progress(*schedule.status())
                     next_report = now + TICK_SECONDS
+                if unfinished and not schedule.is_saved and unfinished.checkpoint.is_due:
+                    schedule.save()
                 for batch in schedule.collect():
                     receive(batch)
         finally:
-            for started in schedule.started:
-                started.control.stop()
+            schedule.stop()
+            schedule.save()

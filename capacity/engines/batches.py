@@ -12,6 +12,7 @@ from capacity.engines.core._engine import Control as Control
 from capacity.engines.core._rows import StreamRows
 from capacity.engines.core._trials import solve_trials
 from capacity.engines.core.digits import clamp_bound
+from capacity.engines.core.stints import Stint
 from capacity.engines.core.ties import tie_ceiling
 from capacity.engines.costs import Costs
 from capacity.engines.limits import (
@@ -119,9 +120,9 @@ def _one_by_one(job: Job, numbers: Integers, threads: int, control: Control) -> 
     counts: list[int] = []
     for index, trial in enumerate(numbers.tolist()):
         rows, ceiling = partial(stream_rows, job, trial), partial(_ceiling, job, trial)
-        team = Problem(rows, ceiling, threads, control=control).solve(job.counts_from)
-        M_N[index], witnesses[index] = team.best, team.witness
-        counts += [] if job.counts_from is None else team.counts[job.counts_from :]
+        name = str(trial) if job.costs.enumeration > BRIEF_SECONDS else None  # it may take long
+        counts += Problem(rows, ceiling, threads, None, control, name).counts(job.counts_from)
+        M_N[index], witnesses[index] = control.best, control.witness
     return Batch(
         job.family, numbers, job.counts_from, M_N, witnesses, np.array(counts, dtype=np.int64)
     )
@@ -137,5 +138,6 @@ def solve_batch(
     numbers = np.ascontiguousarray(trials, dtype=np.int64)
     counts_by_search = job.counts_from is not None and job.attempts[0].engine == "search"
     quick = job.rough_seconds < BRIEF_SECONDS and not counts_by_search
-    ways = [_in_one_call, _one_by_one] if quick else [_one_by_one]
+    resumed = isinstance(control, Stint) and control.records()
+    ways = [_in_one_call, _one_by_one] if quick and not resumed else [_one_by_one]
     return first_to_finish(ways, lambda way: way(job, numbers, threads, control or Control()))

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property, partial
 from typing import TypeVar
 
 from capacity._enumerate import Enumerator
 from capacity.engines.core._engine import Control, Engine, TooManySolutions
 from capacity.engines.core._rows import Rows
+from capacity.engines.core.stints import Stint
 from capacity.engines.core.team import Team
 from capacity.engines.costs import Costs
 from capacity.engines.enumerator.blocks import count_blocks
@@ -43,7 +44,10 @@ class Collection:
 
 
 class Problem:
-    """`find_ceiling` is asked, if the search stalls, for a number that M_N cannot exceed."""
+    """`find_ceiling` is asked, if the search stalls, for a number that M_N cannot exceed.
+
+    With a `name` that identifies the rows, a control that is a Stint keeps a record of `counts`.
+    """
 
     def __init__(
         self,
@@ -52,13 +56,27 @@ class Problem:
         threads: int = 1,
         progress: Progress | None = None,
         control: Control | None = None,
+        name: str | None = None,
     ) -> None:
-        self.new_rows, self.find_ceiling = new_rows, cache(find_ceiling)
+        self.new_rows, self.find_ceiling, self.name = new_rows, cache(find_ceiling), name
         self.threads, self.progress, self.control = threads, progress, control or Control()
         self.kernel, self.rows = resolve_kernel(), new_rows()
         self.N = self.rows.N
         self.costs = Costs(self.N, self.rows.load(MAX_EXPECTED_ROWS), self.rows.sides)
         self.in_reach = self.N <= MAX_COUNTING_N
+
+    @cached_property
+    def stint(self) -> Stint | None:
+        """The first use turns the control to this instance, whose best then outlasts attempts."""
+        if self.name and isinstance(self.control, Stint):
+            self.control.begin(self.rows, self.name)
+            return self.control
+        self.control.begin(self.rows)
+        return None
+
+    def bound(self) -> int:
+        """After a stop, how many rows the control's witness satisfies."""
+        return (self.stint or self.control).offer(self.rows, self.control.witness)
 
     def solve(self, first: int | None, limit: Collection | None = None) -> Team[Engine]:
         """M_N, and Z(M) for M ≥ first. The limit holds only where the cube is out of reach."""
@@ -70,6 +88,15 @@ class Problem:
             return self.count(first, limit) if team.best >= first else team
         team = self.count(first, limit)
         return team if team.counts else self.find_capacity()
+
+    def counts(self, first: int | None, limit: Collection | None = None) -> list[int]:
+        """As `solve`, but gives Z(first) … Z(M_N). M_N and its witness are left in the control."""
+
+        def finish() -> list[int]:
+            counts = self.solve(first, limit).counts
+            return [] if first is None else counts[first:]
+
+        return self.stint.conclude(f"counts from {first}", finish) if self.stint else finish()
 
     def find_capacity(self) -> Team[Engine]:
         def run(attempt: Attempt) -> Team[Engine]:
@@ -107,15 +134,15 @@ class Problem:
 
         return first_to_finish(plan(self.costs, self._log2_expected(first)), run)
 
-    def team(self, new_engine: Callable[[Rows, int, Control], E], budget: float) -> Team[E]:
+    def team(self, kind: Callable[[Rows, int, Control], E], budget: float) -> Team[E]:
+        stint, control = self.stint, self.control
+        ceiling = (
+            partial(stint.recall, "ceiling", self.find_ceiling) if stint else self.find_ceiling
+        )
         stalled = min(BRIEF_SECONDS + 5 * self.costs.search, 0.5)
-        self.control.restart(None if new_engine is Enumerator else self.find_ceiling, stalled)
+        control.restart(None if kind is Enumerator else ceiling, stalled)
         return Team(
-            lambda: new_engine(self.new_rows(), self.kernel, self.control),
-            self.threads,
-            self.control,
-            self.progress,
-            budget,
+            kind, self.new_rows, self.kernel, self.threads, control, self.progress, budget, stint
         )
 
     def enumerate(self, collection: Collection | None = None) -> Team[Enumerator]:
@@ -136,9 +163,7 @@ class Problem:
         team.lead.fix_idle_spins()
         if not self.in_reach:
             passes.probe(team, self.costs.search)
-        if self._is_brief(self.costs.search):
-            team.lead.solve_whole()
-        else:
+        if not (self._is_brief(self.costs.search) and passes.search_whole(team)):
             passes.search_in_parts(team, self.N)
         return team
 
@@ -148,6 +173,8 @@ class Problem:
         team = self.team(Search, budget)
         if collection:
             team.collect_solutions(first, collection.keep, collection.most)
+        if not self.in_reach:
+            passes.glimpse(team)
         brief = self._is_brief(self.costs.search_for_all(self._log2_expected(first)))
         passes.count_in_parts(team, self.N, first, whole=brief)
         return team

@@ -1,28 +1,38 @@
 """Exact answers for one matrix."""
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from capacity.engines.checkpoints import Checkpoint
+from capacity.engines.core._engine import Control
 from capacity.engines.core._rows import MatrixRows
 from capacity.engines.core.digits import to_digits
+from capacity.engines.core.stints import Stint
 from capacity.engines.core.ties import tie_ceiling
 from capacity.engines.limits import (
+    CLUSTER_THREADS,
     MAX_COUNTED_SOLUTIONS,
     MAX_COUNTING_N,
     MAX_LISTED_SOLUTIONS,
     Counts,
     check_size,
     resolve_counts,
+    resolve_deadline,
     resolve_threads,
 )
+from capacity.engines.long_solves import run_stint, run_until
 from capacity.engines.problem import Collection, Problem
-from capacity.errors import InputError
+from capacity.errors import InputError, Interrupted, Stopped
+from capacity.files.writing import check_writable
 from capacity.model.experiment import Kappa, parse_kappa, parse_model
 from capacity.model.instances import check_whole
 from capacity.model.labels import Classes, apply_labels
@@ -36,15 +46,20 @@ class Result:
 
     When `all_satisfied`, the rows ran out first, and more rows could only raise M_N. With labels,
     `positive` and `negative` are the classes that were read as +1 and −1.
+
+    A solve that was stopped is not `proved`. It has no M_N and no counts, and its witness satisfies
+    `at_least` rows. Unless those are all the rows, `all_satisfied` is None.
     """
 
     N: int
     rows: int
-    M_N: int
-    all_satisfied: bool
+    M_N: int | None
+    all_satisfied: bool | None
     witness: NDArray[np.int64]
     counts_from: int | None
     counts: list[int]
+    proved: bool
+    at_least: int
     positive: str | None = None
     negative: str | None = None
 
@@ -64,6 +79,7 @@ def matrix_problem(
     threads: int | None = 1,
     progress: Progress | None = None,
     rows: int | None = None,
+    control: Control | None = None,
 ) -> Problem:
     N = G.shape[1]
     check_size(N)
@@ -72,7 +88,22 @@ def matrix_problem(
     if not len(G):  # 0 ≥ 0 stands in for no rows at all
         G, margin = np.zeros((1, N)), Decimal(0)
     new_rows = partial(MatrixRows, to_digits(G, margin, kind), kind == "symmetric")
-    return Problem(new_rows, partial(tie_ceiling, G, margin, kind), threads, progress)
+    return Problem(new_rows, partial(tie_ceiling, G, margin, kind), threads, progress, control)
+
+
+def _fingerprint(G: Patterns) -> str:
+    exact = [entry.as_integer_ratio() for entry in G.flat] if G.dtype == object else None
+    content = " ".join(f"{a:x}/{b:x}" for a, b in exact).encode() if exact else (G + 0.0).tobytes()
+    return f"{G.shape[0]}×{G.shape[1]} {hashlib.sha256(content).hexdigest()[:32]}"
+
+
+def _open_checkpoint(
+    path: Path, G: Patterns, kappa: Kappa, model: str, first: int | None
+) -> Checkpoint:
+    check_writable(path, replace=True)
+    counts = {None: "none", 0: "all"}.get(first, first)
+    subject = {"model": model, "κ": str(parse_kappa(kappa)), "counts": counts}
+    return Checkpoint(path, {"the matrix": _fingerprint(G), **subject})
 
 
 def solve(
@@ -86,6 +117,9 @@ def solve(
     labels: Iterable[Any] | None = None,
     classes: Classes | None = None,
     bias: bool = False,
+    time_limit: float | str | None = None,
+    checkpoint: str | PathLike[str] | None = None,
+    scheduler: str | PathLike[str] | None = None,
 ) -> Result:
     """M_N, a witness and the counts of the matrix G, which has one constraint a row.
 
@@ -93,20 +127,34 @@ def solve(
     is "all" up to N = 44, and "none" above. `threads=None` takes every allowed core.
     `progress(fraction, text)` is called now and then. `labels`, `classes` and `bias` make G a data
     set, as in `apply_labels`.
+
+    After `time_limit`, in seconds or like "2h", the result is a bound that is not `proved`. Ctrl-C
+    raises `Interrupted`, with such a `result`. `checkpoint` is a file that keeps the work done, for
+    the same call to go on from. `scheduler` is a Dask scheduler's address or file.
     """
+    deadline = resolve_deadline(time_limit)
     G, positive, negative = apply_labels(G, labels, classes, bias)
     rows, N = G.shape
     if counts is None:
         counts = "all" if N <= MAX_COUNTING_N else "none"
-    problem = matrix_problem(G, kappa, model, threads, progress)
-    first = resolve_counts(counts, N)
-    team = problem.solve(
-        first, Collection(f"count above N = {MAX_COUNTING_N}", MAX_COUNTED_SOLUTIONS)
-    )
-    found = [] if first is None else team.counts[first:]
-    return Result(
-        N, rows, team.best, team.best == rows, team.witness, first, found, positive, negative
-    )
+    if scheduler is not None and threads not in (None, 1):
+        raise InputError(CLUSTER_THREADS)
+    problem = matrix_problem(G, kappa, model, threads, progress, control=(stint := Stint()))
+    first, saved = resolve_counts(counts, N), None
+    if checkpoint is not None:
+        saved = _open_checkpoint(Path(checkpoint), G, kappa, model, first)
+    problem.name = "solve" if saved or scheduler is not None else None
+    limit = Collection(f"count above N = {MAX_COUNTING_N}", MAX_COUNTED_SOLUTIONS)
+    result = partial(Result, N, rows, positive=positive, negative=negative)
+    try:
+        found = run_stint(stint, partial(problem.counts, first, limit), deadline, saved, scheduler)
+    except (Stopped, KeyboardInterrupt) as stop:
+        M = problem.bound()
+        bound = result(None, M == rows or None, stint.witness, None, [], False, M)
+        if isinstance(stop, Stopped):
+            return bound
+        raise Interrupted(result=bound) from None
+    return result(stint.best, stint.best == rows, stint.witness, first, found, True, stint.best)
 
 
 def solutions(
@@ -116,14 +164,21 @@ def solutions(
     model: str = "halfspace",
     threads: int | None = 1,
     progress: Progress | None = None,
+    *,
+    time_limit: float | str | None = None,
 ) -> NDArray[np.int8]:
-    """Every solution of G's first `rows` rows, by default M_N; one a row, in sorted order."""
-    G = as_patterns(G)
+    """Every solution of G's first `rows` rows, by default M_N; one a row, in sorted order.
+
+    A list that is not complete within `time_limit` is a CapacityError.
+    """
+    G, deadline = as_patterns(G), resolve_deadline(time_limit)
     if rows is None:
-        rows = solve(G, kappa, model, "none", threads, progress).M_N
+        whole = matrix_problem(G, kappa, model, threads, progress)
+        rows = run_until(deadline, whole.control, whole.find_capacity).best
     check_whole("rows", rows, 0, len(G))
     problem = matrix_problem(G, kappa, model, threads, progress, rows)
-    team = problem.count(problem.rows.total, Collection("list", MAX_LISTED_SOLUTIONS, keep=True))
+    listing = Collection("list", MAX_LISTED_SOLUTIONS, keep=True)
+    team = run_until(deadline, problem.control, partial(problem.count, problem.rows.total, listing))
     found = np.concatenate([engine.solutions for engine in team.engines])
     return found[np.lexsort(np.packbits(found > 0, axis=1).T[::-1])]
 

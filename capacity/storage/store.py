@@ -73,6 +73,10 @@ class Store:
     def append(self, batch: Trials) -> None:
         self._write(self._layout.text(batch))
 
+    def sync(self) -> None:
+        os.fsync(self._file.fileno())
+        self._sync_at = time.monotonic() + SYNC_SECONDS
+
     def _write(self, text: bytes) -> None:
         try:
             rest = memoryview(text)
@@ -80,8 +84,7 @@ class Store:
                 rest = rest[self._file.write(rest) :]
             self._size += len(text)
             if time.monotonic() > self._sync_at:
-                os.fsync(self._file.fileno())
-                self._sync_at = time.monotonic() + SYNC_SECONDS
+                self.sync()
         except OSError as error:
             self._file.truncate(self._size)
             raise CapacityError(

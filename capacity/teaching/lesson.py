@@ -84,8 +84,8 @@ def _walk(N: int, kappa: Decimal, seed: int) -> Walk:
     p = Experiment(kappa=kappa).pass_probability(N)
     counts = [*result.counts, 0]
     expected = [2**N * p**M for M in range(len(counts))]
-    survivors = solutions(rows, result.M_N, kappa)
-    return Walk(N, kappa, seed, result.M_N, p, rows[: result.M_N + 1], counts, expected, survivors)
+    survivors = solutions(rows, M_N := result.at_least, kappa)
+    return Walk(N, kappa, seed, M_N, p, rows[: M_N + 1], counts, expected, survivors)
 
 
 def _ensemble_sizes(kappa: Decimal) -> tuple[int, ...]:

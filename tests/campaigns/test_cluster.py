@@ -1,18 +1,25 @@
 """A real scheduler and real workers, as processes on loopback."""
 
 import json
+import signal
 import socket
 import subprocess
+import time
 
+import numpy as np
 import pytest
 
 import capacity
-from capacity.campaigns import cluster, scheduling
+from capacity.campaigns import scheduling
+from capacity.engines import cluster
+from capacity.engines.core import team
 
 distributed = pytest.importorskip("distributed")
+dask = pytest.importorskip("dask")
 
 LOOPBACK = ("--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard")
 SILENT = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+IMPATIENT = {"distributed.comm.timeouts.connect": "0.3s"}
 
 
 @pytest.fixture
@@ -40,21 +47,37 @@ def start_worker(spawn, address, tmp_path):
     return lambda *more: spawn("-m", "dask", "worker", address, *options, *more, **SILENT)
 
 
-def test_losing_a_worker_loses_nothing(address, client, start_worker, monkeypatch, run, results):
-    monkeypatch.setattr(scheduling, "TICK_SECONDS", 0.005)
-    victim, _ = start_worker("--name", "victim"), start_worker()
+@pytest.fixture
+def pair(client, start_worker):
+    """Two workers, the first of which is named victim."""
+    workers = start_worker("--name", "victim"), start_worker()
     client.wait_for_workers(2, timeout=60)
+    return workers
+
+
+@pytest.fixture
+def when_busy(client, pair):
+    """Makes a progress callback that signals the victim once, while it has work."""
     workers = client.scheduler_info()["workers"].items()
     [doomed] = [worker for worker, about in workers if about["name"] == "victim"]
 
-    def kill_when_busy(fraction, text):
-        if fraction > 0 and victim.poll() is None and client.processing()[doomed]:
-            victim.kill()
-            victim.wait()
+    def when_busy(number):
+        def report(fraction, text):
+            if not report.sent and client.processing()[doomed]:
+                pair[0].send_signal(number)
+                report.sent = True
 
-    options = {"N": [8, 22], "trials": 2000, "kappa": "0.1"}
-    remote = run("remote.csv", scheduler=address, progress=kill_when_busy, **options)
-    assert victim.returncode == -9
+        report.sent = False
+        return report
+
+    return when_busy
+
+
+def test_losing_a_worker_loses_nothing(address, client, when_busy, monkeypatch, run, results):
+    monkeypatch.setattr(scheduling, "TICK_SECONDS", 0.005)
+    options, kill = {"N": [8, 22], "trials": 2000, "kappa": "0.1"}, when_busy(signal.SIGKILL)
+    remote = run("remote.csv", scheduler=address, progress=kill, **options)
+    assert kill.sent
     assert results(remote) == results(run(**options))
 
     # A campaign that stops takes its long trials with it, and so frees the one thread left.
@@ -73,10 +96,9 @@ def test_another_stream_version_is_refused(address, start_worker, run, tmp_path)
             late.append(start_worker("--preload", other))
 
     for name in ("joined-late.csv", "there-before.csv"):
-        with pytest.raises(capacity.CapacityError, match="has stream version 2, not 1"):
+        with pytest.raises(capacity.CapacityError, match=r"stream version 2, not .* version 1"):
             run(name, scheduler=address, progress=join_late, time_limit=60)
-    assert (tmp_path / "joined-late.csv").read_text().count("\n") == 1
-    assert not (tmp_path / "there-before.csv").exists()
+        assert (tmp_path / name).read_text().count("\n") == 1
 
 
 def test_a_lost_scheduler_is_one_line_and_the_file_resumes(
@@ -95,15 +117,98 @@ def test_a_lost_scheduler_is_one_line_and_the_file_resumes(
     assert results(run(N=22, trials=total)) == results(run("whole.csv", N=22, trials=total))
 
 
+@pytest.mark.slow
+def test_one_instance_is_spread_and_survives_a_killed_worker(
+    address, client, when_busy, run, results, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(team, "SHORTEST_ERRAND_SECONDS", 0.02)
+    errands, submit = [], cluster.Cluster.submit
+    monkeypatch.setattr(cluster.Cluster, "submit", lambda *a: errands.append(a[1]) or submit(*a))
+
+    # The last long trial of a campaign is handed out in parts.
+    options = {"N": 34, "trials": 1, "counts": "all"}
+    assert results(run("remote.csv", scheduler=address, **options)) == results(run(**options))
+    assert sum(isinstance(errand, team.Errand) for errand in errands) > 1
+
+    G, file = capacity.instance(52, 0, 100), tmp_path / "scheduler.json"
+    kill = when_busy(signal.SIGKILL)
+    for counts in ("none", 39):
+        local = capacity.solve(G, counts=counts)
+        spread = capacity.solve(G, counts=counts, scheduler=file, progress=kill)
+        assert (spread.M_N, spread.counts) == (local.M_N, local.counts)
+        assert (G[: local.M_N] @ spread.witness >= 0).all()
+    assert kill.sent
+    assert local.counts
+
+
+@pytest.mark.slow
+def test_frozen_peers_hold_up_nothing(
+    scheduler, address, pair, when_busy, spawn, wait_for, run, results, tmp_path
+):
+    def freeze_scheduler(fraction, text):
+        scheduler.send_signal(signal.SIGSTOP)
+
+    # A frozen worker's batches move to the other, long before Dask's five minutes.
+    options, freeze = {"N": 22, "trials": 1500}, when_busy(signal.SIGSTOP)
+    remote = run("remote.csv", scheduler=address, progress=freeze, time_limit=60, **options)
+    assert freeze.sent
+    assert results(remote) == results(run(**options))
+    G = capacity.instance(46, 0, 90)
+    assert capacity.solve(G, scheduler=address, time_limit=60).M_N == capacity.solve(G).M_N
+
+    # With the scheduler frozen, SIGTERM and a time limit still end a run, and keep its bound.
+    pair[1].send_signal(signal.SIGSTOP)
+    np.save(tmp_path / "G.npy", G := capacity.instance(90, 0, 150))
+    saved = tmp_path / "G.checkpoint"
+    arguments = "solve", "G.npy", "--scheduler", address, "--checkpoint", saved
+    solve = spawn("-m", "capacity_cli", *arguments)
+    wait_for(saved.exists)
+    start = time.monotonic()
+    stopped = capacity.run_campaign(
+        22, 10, scheduler=address, time_limit=1, progress=freeze_scheduler
+    )
+    assert stopped.missing == 10
+    assert time.monotonic() - start < 15
+    solve.terminate()
+    printed, notes = solve.communicate(timeout=15)
+    assert (solve.returncode, "not proved" in printed, "Traceback" in notes) == (130, True, False)
+
+    # Without a time limit, the run gives up after Dask's own timeout.
+    scheduler.send_signal(signal.SIGCONT)
+    with (
+        dask.config.set({"distributed.comm.timeouts.connect": "3s"}),
+        pytest.raises(capacity.CapacityError, match="failed: the scheduler does not answer"),
+    ):
+        capacity.solve(G, scheduler=address, progress=freeze_scheduler)
+
+
 @pytest.mark.parametrize("typed", ["", "127.0.0.1", "127.0.0.1:port", "tls://127.0.0.1:0"])
 def test_an_unusable_address_is_refused(run, typed):
-    with pytest.raises(capacity.InputError, match=r"must be like tcp://|needs certificates"):
+    with pytest.raises(capacity.InputError, match=r"must be like tcp://|cannot use TLS"):
         run(scheduler=typed)
 
 
-def test_an_unreachable_scheduler_is_an_error(run, monkeypatch, tmp_path):
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
-    with socket.socket() as deaf:
+@pytest.mark.parametrize("content", ["not a certificate", None])
+def test_bad_tls_settings_are_one_line(run, tmp_path, content):
+    if content:
+        (tmp_path / "ca.pem").write_text(content)
+    files = dict.fromkeys(["ca-file", "client.cert"], str(tmp_path / "ca.pem"))
+    settings = {f"distributed.comm.tls.{name}": file for name, file in files.items()}
+    with dask.config.set(settings), pytest.raises(capacity.InputError, match="cannot use TLS"):
+        run(scheduler="tls://127.0.0.1:0")
+
+
+def test_an_unusable_scheduler_file_is_refused(run, tmp_path):
+    file = tmp_path / "scheduler.json"
+    with dask.config.set(IMPATIENT), pytest.raises(capacity.InputError, match="no such file"):
+        run(scheduler=file)
+    file.write_text("[]")
+    with pytest.raises(capacity.InputError, match="not a Dask scheduler file"):
+        run(scheduler=file)
+
+
+def test_an_unreachable_scheduler_is_an_error(run, tmp_path):
+    with socket.socket() as deaf, dask.config.set(IMPATIENT):
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(capacity.InputError, match="cannot reach a Dask scheduler"):
             run(scheduler=f"tcp://127.0.0.1:{deaf.getsockname()[1]}")

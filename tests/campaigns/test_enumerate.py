@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 import capacity
-from capacity.campaigns.arguments import parse_duration, parse_sizes
+from capacity.campaigns.arguments import parse_sizes
+from capacity.engines.limits import parse_duration
 from capacity.model.reference import naive_counts, rows_satisfied
 
 

@@ -67,12 +67,12 @@ def test_quick_trials_travel_in_large_batches(monkeypatch, solve_batch):
 
 
 def test_progress_weighs_sizes_by_their_measured_time(monkeypatch):
-    def solve_task(task, control):
+    def solve_task(task, stint):
         seconds = len(task.trials) * {4: 9e-3, 5: 1e-3}[task.job.N]
-        return real(task, control)[0], seconds
+        return real(task, stint)._replace(seconds=seconds)
 
-    real, fractions = workers.solve_task, {}
-    monkeypatch.setattr(workers, "solve_task", solve_task)
+    real, fractions = workers.Task.__call__, {}
+    monkeypatch.setattr(workers.Task, "__call__", solve_task)
     monkeypatch.setattr(scheduling, "TICK_SECONDS", 0)
     monkeypatch.setattr(scheduling, "RUNNING_BATCHES", 1)
     capacity.run_campaign([4, 5], 100, threads=1, progress=lambda f, t: fractions.update({t: f}))

@@ -1,6 +1,7 @@
 """Each engine on each kernel, against naive exact arithmetic and against the other engine."""
 
 from decimal import Decimal, localcontext
+from functools import partial
 from itertools import cycle
 
 import numpy as np
@@ -26,16 +27,16 @@ SETTINGS = [
 
 def assert_counts(G, kappa, model, counts, threads=1, enumerator=True):
     M_N, case = len(counts) - 1, f"N = {G.shape[1]}, {model}, κ = {kappa}"
-    problem = matrix_problem(as_patterns(G), kappa, model, threads)
-    teams = [problem.search()]
+    problem = partial(matrix_problem, as_patterns(G), kappa, model, threads)
+    teams = [problem().search()]
     if enumerator:
-        teams.append(problem.enumerate())
+        teams.append(problem().enumerate())
         assert teams[1].counts == counts, case
     for team in teams:
         assert team.best == rows_satisfied(G, team.witness, kappa, model) == M_N, case
     first = next((M for M, Z in enumerate(counts) if M and Z <= 3000), M_N + 1)
     if first <= len(G):
-        assert problem.search_for_all(first).counts[first:] == counts[first:], case
+        assert problem().search_for_all(first).counts[first:] == counts[first:], case
 
 
 def test_the_naive_reference_on_cases_worked_by_hand():

@@ -7,14 +7,19 @@ from capacity.engines.core._rows cimport MAX_N, Rows
 cdef class Control:
     cdef readonly bint stopped
     cdef Py_ssize_t shared_best
+    cdef int N
+    cdef int8_t[MAX_N] best_x
+    cdef char busy  # locks the best and its witness
     cdef readonly double fraction
     cdef Py_ssize_t ceiling
     cdef object find_ceiling
     cdef double patience
+    cdef readonly double seconds
 
     cdef Py_ssize_t read_best(self) noexcept nogil
     cdef Py_ssize_t read_ceiling(self) noexcept nogil
-    cdef void forget(self) noexcept nogil
+    cdef void forget(self, int N) noexcept nogil
+    cdef void improve(self, Py_ssize_t M, const int8_t* x) noexcept nogil
 
 
 cdef class Engine:
@@ -24,9 +29,10 @@ cdef class Engine:
     cdef int N
     cdef int64_t work
     cdef public double allowance
+    cdef double turn, worked  # how long this turn may last, and how long it has
+    cdef readonly list rest  # what is left of this turn's part, as (part, share of it)
 
     cdef readonly Py_ssize_t best
-    cdef int8_t[MAX_N] best_x
     cdef Buffer tally  # tally[M] is this engine's share of Z(M)
     cdef Py_ssize_t tallied
 
@@ -41,6 +47,7 @@ cdef class Engine:
     cdef int solve(self) except -1 nogil
     cdef int check(self) except -1 with gil
     cdef int spend(self, int64_t work) except -1 nogil
+    cdef bint is_tired(self) noexcept nogil
     cdef void improve(self, Py_ssize_t M, const int8_t* x) noexcept nogil
     cdef int add_count(self, Py_ssize_t M, int64_t solutions) except -1 nogil
     cdef int collect(self, const int8_t* x) except -1 nogil

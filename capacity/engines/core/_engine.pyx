@@ -16,9 +16,11 @@ from capacity.errors import Stopped
 
 
 cdef extern from * nogil:
-    enum: __ATOMIC_RELAXED
+    enum: __ATOMIC_RELAXED, __ATOMIC_ACQUIRE, __ATOMIC_RELEASE
     Py_ssize_t load_size "__atomic_load_n"(Py_ssize_t*, int)
     void store_size "__atomic_store_n"(Py_ssize_t*, Py_ssize_t, int)
+    bint test_and_set "__atomic_test_and_set"(char*, int)
+    void clear "__atomic_clear"(char*, int)
 
 # Work is reckoned in rough nanoseconds.
 cdef int64_t WORK_BETWEEN_CHECKS = 20_000_000
@@ -39,7 +41,10 @@ def supported_kernels():
 
 
 cdef class Control:
-    """Lets another thread watch a solve and stop it. The solve's own threads share `best`."""
+    """Lets another thread watch a solve and stop it. It holds the best of all the solve's engines.
+
+    `fraction` and `seconds` are the progress and the work of the present attempt.
+    """
 
     def __cinit__(self):
         self.ceiling = PY_SSIZE_T_MAX
@@ -49,7 +54,7 @@ cdef class Control:
 
     def check(self):
         if self.stopped:
-            raise Stopped("the solve was stopped")
+            raise Stopped("the solve was stopped before its end")
 
     def advance(self, double share):
         self.fraction = min(1, self.fraction + share)
@@ -58,24 +63,63 @@ cdef class Control:
     def best(self):
         return self.read_best()
 
+    @property
+    def witness(self):
+        """An x that satisfies at least as many rows as `best` was before this call."""
+        cdef int8_t[MAX_N] x
+        while test_and_set(&self.busy, __ATOMIC_ACQUIRE):
+            pass
+        memcpy(x, self.best_x, self.N)
+        clear(&self.busy, __ATOMIC_RELEASE)
+        return np.array([x[j] for j in range(self.N)], dtype=np.int64)
+
+    @property
+    def most_rows(self):
+        return self.read_ceiling()
+
+    def offer(self, Rows rows, x):
+        """How many rows x satisfies, by the exact test. It becomes the witness if it is better."""
+        spins = np.asarray(x)
+        if spins.shape != (self.N,) or rows.N != self.N or (np.abs(spins) != 1).any():
+            raise ValueError(f"x must be {self.N} spins, each +1 or −1")
+        cdef const int8_t[::1] view = spins.astype(np.int8)
+        cdef Py_ssize_t depth = rows.depth(&view[0])
+        self.improve(depth, &view[0])
+        return depth
+
+    cdef void improve(self, Py_ssize_t M, const int8_t* x) noexcept nogil:
+        while test_and_set(&self.busy, __ATOMIC_ACQUIRE):
+            pass
+        if M > self.read_best():
+            memcpy(self.best_x, x, self.N)
+            store_size(&self.shared_best, M, __ATOMIC_RELAXED)
+        clear(&self.busy, __ATOMIC_RELEASE)
+
     cdef Py_ssize_t read_best(self) noexcept nogil:
         return load_size(&self.shared_best, __ATOMIC_RELAXED)
 
     cdef Py_ssize_t read_ceiling(self) noexcept nogil:
         return load_size(&self.ceiling, __ATOMIC_RELAXED)
 
-    def restart(self, find_ceiling, double seconds):
-        """Begin a solve. After so much work, ask once for a number that M_N cannot exceed."""
-        self.forget()
-        self.patience, self.find_ceiling = seconds * 1e9, find_ceiling
+    def begin(self, Rows rows):
+        """Begin on another instance."""
+        self.forget(rows.N)
+        self.seconds = 0
 
-    def charge(self, double work):
-        self.patience -= work
-        if self.patience < 0 and self.find_ceiling is not None:
+    def restart(self, find_ceiling, double patience, double spent=0):
+        """Begin an attempt. After so many seconds, ask once for a number that M_N cannot exceed."""
+        self.fraction, self.seconds = 0, spent
+        self.patience, self.find_ceiling = patience, find_ceiling
+
+    def charge(self, double seconds):
+        self.seconds += seconds
+        if self.seconds >= self.patience and self.find_ceiling is not None:
             find_ceiling, self.find_ceiling = self.find_ceiling, None
             store_size(&self.ceiling, find_ceiling(), __ATOMIC_RELAXED)
 
-    cdef void forget(self) noexcept nogil:
+    cdef void forget(self, int N) noexcept nogil:
+        self.N = min(N, MAX_N)
+        memset(self.best_x, 1, self.N)
         store_size(&self.shared_best, 0, __ATOMIC_RELAXED)
         self.fraction, self.ceiling = 0, PY_SSIZE_T_MAX
 
@@ -88,6 +132,7 @@ cdef class Engine:
             raise ValueError(f"the engines take N from 1 to {MAX_N}")
         self.rows, self.N, self.kernel, self.control = rows, rows.N, kernel, control
         self.collect_at, self.most_collected, self.allowance = -1, INT64_MAX, INFINITY
+        self.turn, self.rest = INFINITY, []
         self.restart()
 
     def __dealloc__(self):
@@ -97,7 +142,6 @@ cdef class Engine:
     cdef int restart(self) except -1 nogil:
         """Forget the last instance."""
         self.best = self.tallied = 0
-        memset(self.best_x, 1, self.N)
         return 0
 
     cdef int solve(self) except -1 nogil:
@@ -108,7 +152,7 @@ cdef class Engine:
     cdef int check(self) except -1 with gil:
         PyErr_CheckSignals()
         self.control.check()
-        self.control.charge(self.work)
+        self.control.charge(self.work / 1e9)
         self.allowance -= self.work
         self.work = 0
         if self.collected > self.most_collected:
@@ -120,16 +164,18 @@ cdef class Engine:
     cdef int spend(self, int64_t work) except -1 nogil:
         """Now and then, look for Ctrl-C, a request to stop, or a limit passed."""
         self.work += work
+        self.worked += work
         if self.work >= WORK_BETWEEN_CHECKS:
             self.check()
         return 0
 
+    cdef bint is_tired(self) noexcept nogil:
+        """Whether the turn is over, so that what is left of the part may go into `rest`."""
+        return self.worked > self.turn
+
     cdef void improve(self, Py_ssize_t M, const int8_t* x) noexcept nogil:
         self.best = M
-        memcpy(self.best_x, x, self.N)
-        # A race can only leave a smaller M that some thread has also reached, which is safe.
-        if M > self.control.read_best():
-            store_size(&self.control.shared_best, M, __ATOMIC_RELAXED)
+        self.control.improve(M, x)
 
     cdef int add_count(self, Py_ssize_t M, int64_t solutions) except -1 nogil:
         cdef int64_t* tally = <int64_t*>reserve(&self.tally, (M + 1) * sizeof(int64_t))
@@ -154,6 +200,15 @@ cdef class Engine:
         """Do one part of a solve. A part is a plain value, which any engine of this kind takes."""
         raise NotImplementedError
 
+    def take_turn(self, part, double seconds):
+        """Work on the part for about so long, and leave the `rest`. Returns the work and counts."""
+        self.turn, self.worked, self.rest, self.tallied = seconds * 1e9, 0, [], 0
+        try:
+            work = self.work_on(part)
+        finally:
+            self.turn = INFINITY
+        return work, [(<int64_t*>self.tally.data)[M] for M in range(self.tallied)]
+
     def collect_solutions(self, Py_ssize_t rows, bint keep, int64_t most):
         """From now on sum the solutions of the first `rows` rows, and keep them if asked."""
         self.collect_at, self.keep, self.most_collected = rows, keep, most
@@ -161,14 +216,6 @@ cdef class Engine:
     def abandon(self):
         """From another thread: end the current work at its next check."""
         self.allowance = -INFINITY
-
-    @property
-    def witness(self):
-        return np.array([self.best_x[j] for j in range(self.N)], dtype=np.int64)
-
-    @property
-    def counts(self):
-        return [(<int64_t*>self.tally.data)[M] for M in range(self.tallied)]
 
     @property
     def spin_sums(self):

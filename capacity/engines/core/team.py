@@ -1,96 +1,186 @@
-"""Several threads on one instance, each with an engine of its own."""
+"""Several threads on one instance, each with an engine of its own, or a cluster in their place."""
 
+import math
 import sys
-from collections import deque
+import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from itertools import zip_longest
-from typing import Generic, TypeVar
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from capacity.engines.core._engine import Control, Engine, TooManySolutions
+from capacity.engines.core._engine import AllowanceSpent, Control, Engine, TooManySolutions
+from capacity.engines.core._rows import Rows
+from capacity.engines.core.agenda import Agenda, Item, Report, add_counts, work_through
+from capacity.engines.core.errands import Crew, Errand, Findings, Recipe
+from capacity.engines.core.stints import Stint
+from capacity.errors import Stopped
 from capacity.progress import Progress
 
 E = TypeVar("E", bound=Engine, covariant=True)
+T = TypeVar("T")
 
-SECONDS_BETWEEN_REPORTS = 0.1
+TICK_SECONDS = 0.05
+# An errand takes a twentieth of the time so far, within these. Then the others learn of its best.
+SHORTEST_ERRAND_SECONDS, LONGEST_ERRAND_SECONDS = 0.2, 5
+FIRST_ERRAND_ITEMS = 64
+
+
+@dataclass(frozen=True)
+class _Pass:
+    agenda: Agenda
+    share: float
+    most_work: float
+    stint: Stint | None
+
+    @property
+    def can_go_on(self) -> bool:
+        return bool(self.agenda.waiting) and not (self.stint and self.stint.is_over)
 
 
 class Team(Generic[E]):
-    """Up to `threads` engines. After about `budget` seconds in all they raise AllowanceSpent."""
+    """Up to `threads` engines. After about `budget` seconds in all they raise AllowanceSpent.
+
+    The `stint`, if any, is the control, and keeps the record of this instance.
+    """
 
     def __init__(
         self,
-        new_engine: Callable[[], E],
+        kind: Callable[[Rows, int, Control], E],
+        new_rows: Callable[[], Rows],
+        kernel: int,
         threads: int,
         control: Control,
         progress: Progress | None,
         budget: float,
+        stint: Stint | None = None,
     ) -> None:
-        self.new_engine, self.threads = new_engine, threads
-        self.control, self.progress = control, progress
-        self.lead = new_engine()
-        self.lead.allowance = budget * 1e9
+        self.new_engine = lambda: kind(new_rows(), kernel, control)
+        self.recipe, self.threads, self.budget = Recipe(kind, new_rows), threads, budget
+        self.control, self.progress, self.stint = control, progress, stint
+        self.started, self.abandoned = time.monotonic(), False
+        self._check_budget()
+        self.lead = self.new_engine()
+        self.lead.allowance = (budget - control.seconds) * 1e9
         self.engines = [self.lead]
+        self.agendas: list[Agenda] = []
         self.collection = (-1, False, sys.maxsize)
 
     def collect_solutions(self, rows: int, keep: bool, most: int) -> None:
         self.collection = rows, keep, most
         self.lead.collect_solutions(rows, keep, most)
 
-    def _hire(self, size: int) -> None:
-        allowance = sum(engine.allowance for engine in self.engines) / size
-        self.engines += [self.new_engine() for _ in range(size - len(self.engines))]
-        for engine in self.engines:
-            engine.allowance = allowance
-            engine.collect_solutions(*self.collection)
+    def recall(self, name: str, compute: Callable[[], T]) -> T:
+        """A plain value, which a resumed solve takes from its record."""
+        return self.stint.recall(name, compute) if self.stint else compute()
 
     def share(
-        self, parts: Sequence[object], share: float = 1, weights: Sequence[int] | None = None
+        self,
+        parts: Sequence[object],
+        share: float = 1,
+        weights: Sequence[int] | None = None,
+        name: str | None = None,
+        most_work: float = math.inf,
     ) -> list[int]:
         """Do the parts in order, and return the work that each took, in the engine's own unit.
 
-        Together they are `share` of the progress, which `weights` divides among them.
+        Together they are `share` of the progress, which `weights` divides among them. A part is
+        given up after `most_work`. A pass with a `name` can be resumed and sent to a cluster. So
+        all that it finds must be a best or counts, and passes of one name must be interchangeable.
         """
-        waiting, work = deque(range(len(parts))), [0] * len(parts)
-        weights = weights or [1] * len(parts)
-        unit = share / max(sum(weights), 1)
+        agenda, stint = Agenda.of(parts, weights), self.stint if name else None
+        if stint and name:
+            agenda = stint.agenda(name, agenda)
+            self.control.advance(share * (1 - sum(item.weight for item in agenda.waiting)))
+        self.agendas.append(agenda)
+        this = _Pass(agenda, share, most_work, stint)
+        if stint and stint.crew:
+            self._send(this, stint.crew, stint.end)
+        elif self.threads == 1 and not self.progress:
+            self._take_turns(this, self.lead)
+        else:
+            self._run_threads(this)
+        if agenda.waiting:
+            raise Stopped("the stint is over")
+        return agenda.work
 
-        def take_parts(thread: int) -> None:
-            while True:
-                self.control.check()
-                if self.collected > self.collection[2]:
-                    raise TooManySolutions
-                try:
-                    k = waiting.popleft()
-                except IndexError:
-                    return
-                work[k] = self.engines[thread].work_on(parts[k])
-                self.control.advance(unit * weights[k])
+    def _check_budget(self) -> None:
+        if self.control.seconds > self.budget:
+            raise AllowanceSpent
 
-        threads = max(1, min(self.threads, len(parts)))
-        if threads > len(self.engines):
-            self._hire(threads)
-        if threads == 1 and not self.progress:
-            take_parts(0)
-            return work
-        with ThreadPoolExecutor(threads) as pool:
+    def _settle(self, this: _Pass, items: list[Item], report: Report) -> None:
+        self.control.advance(this.share * this.agenda.settle(items, report, this.most_work))
+        if this.stint:
+            this.stint.has_advanced = True
+        rows, _, most = self.collection
+        if rows >= 0 and max(self.collected, sum(this.agenda.counts[rows : rows + 1])) > most:
+            raise TooManySolutions
+
+    def _take_turns(self, this: _Pass, engine: Engine) -> None:
+        while this.can_go_on and not self.abandoned and (items := this.agenda.take(1)):
+            self.control.check()
+            self._settle(this, items, work_through(engine, items))
+
+    def _hire(self, size: int) -> None:
+        if size > len(self.engines):
+            allowance = sum(engine.allowance for engine in self.engines) / size
+            self.engines += [self.new_engine() for _ in range(size - len(self.engines))]
+            for engine in self.engines:
+                engine.allowance = allowance
+                engine.collect_solutions(*self.collection)
+
+    def _wait(self, running: dict[Future[T], Any], remark: str = "") -> set[Future[T]]:
+        if running:
+            ended = wait(running, TICK_SECONDS, FIRST_COMPLETED).done
+        else:
+            time.sleep(TICK_SECONDS)
+            ended = set()
+        if self.progress:
+            self.progress(self.control.fraction, f"M_N ≥ {self.control.best}{remark}")
+        return ended
+
+    def _run_threads(self, this: _Pass) -> None:
+        """A thread ends when it finds no part, and is started again if another hands some back."""
+        running: dict[Future[None], Engine] = {}
+        with ThreadPoolExecutor(self.threads) as pool:
             try:
-                running = {pool.submit(take_parts, thread) for thread in range(threads)}
-                while running:
-                    ended, running = wait(running, SECONDS_BETWEEN_REPORTS, FIRST_EXCEPTION)
-                    for future in ended:
+                while running or this.can_go_on:
+                    wanted = len(this.agenda.waiting) * this.can_go_on
+                    self._hire(min(self.threads, len(running) + wanted))
+                    idle = [engine for engine in self.engines if engine not in running.values()]
+                    for engine in idle[:wanted]:
+                        running[pool.submit(self._take_turns, this, engine)] = engine
+                    for future in self._wait(running):
+                        del running[future]
                         future.result()
-                    if self.progress:
-                        self.progress(self.control.fraction, f"M_N ≥ {self.control.best}")
             except BaseException:
-                waiting.clear()
+                self.abandoned = True
                 for engine in self.engines:
                     engine.abandon()
                 raise
-        return work
+
+    def _send(self, this: _Pass, crew: Crew, end: float) -> None:
+        running: dict[Future[Findings], list[Item]] = {}
+        rows, most = self.recipe.new_rows(), FIRST_ERRAND_ITEMS
+        while running or this.can_go_on:
+            self.control.check()
+            self._check_budget()
+            threads, now = crew.threads(), time.monotonic()
+            while this.can_go_on and len(running) < threads:
+                fair = math.ceil(len(this.agenda.waiting) / threads)
+                seconds = min((now - self.started) / 20, LONGEST_ERRAND_SECONDS) if fair > 1 else 0
+                seconds = min(max(seconds, SHORTEST_ERRAND_SECONDS), end - now)
+                items = this.agenda.take(min(fair, most))
+                errand = Errand(self.recipe, items, self.witness, self.control.most_rows, seconds)
+                running[crew.submit(errand)] = items
+            for future in self._wait(running, "" if threads else ", waiting for workers"):
+                report, witness, seconds = future.result()
+                self.control.offer(rows, witness)  # before its parts count as done
+                self.control.charge(seconds)
+                self._settle(this, running.pop(future), report)
+                most = max(FIRST_ERRAND_ITEMS, 4 * len(report.work))
 
     @property
     def collected(self) -> int:
@@ -98,12 +188,12 @@ class Team(Generic[E]):
 
     @property
     def best(self) -> int:
-        return max(engine.best for engine in self.engines)
+        return self.control.best
 
     @property
     def witness(self) -> NDArray[np.int64]:
-        return max(self.engines, key=lambda engine: engine.best).witness
+        return self.control.witness
 
     @property
     def counts(self) -> list[int]:
-        return list(map(sum, zip_longest(*(e.counts for e in self.engines), fillvalue=0)))
+        return add_counts(*(agenda.counts for agenda in self.agendas))

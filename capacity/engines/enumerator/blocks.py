@@ -10,4 +10,5 @@ MOST_PARTS = 4096
 def count_blocks(team: Team[Enumerator]) -> None:
     blocks = team.lead.blocks
     size = max(min(blocks, BLOCKS_A_PART), blocks // MOST_PARTS)
-    team.share([range(first, first + size) for first in range(0, blocks, size)])
+    parts = [range(first, first + size) for first in range(0, blocks, size)]
+    team.share(parts, name="enumeration")

@@ -23,7 +23,7 @@ from capacity.engines.search._frontier cimport Frontier, looseness_at
 from capacity.engines.search._nodes cimport MAX_CONSTRAINTS
 from capacity.engines.search._subcube cimport Subcube
 
-from capacity.engines.search.schedule import schedule, swept_spins
+from capacity.engines.search.schedule import Part, schedule, swept_spins
 from capacity.engines.search.tuning import STEPS
 
 cdef enum:
@@ -32,6 +32,12 @@ cdef enum:
 # A matrix with a planted solution is tried at aims down to this share, where trees are small.
 cdef double PLANTED_AIM = 1.4
 cdef int FLOOD = 4096, FEW_SPINS = 14
+# A sweep cannot pause. One that takes so many turns is done again, with so many fewer free spins.
+cdef int MOST_TURNS = 10, FEWER_SPINS = 4
+
+
+class SweepTooLong(Exception):
+    pass
 
 
 cdef inline Py_ssize_t lower_aim(Py_ssize_t aim) noexcept nogil:
@@ -51,6 +57,7 @@ cdef class Search(Engine):
     cdef double looseness
     cdef Py_ssize_t aim  # no fewer rows than this are sought
     cdef bint counting  # seek every solution of `aim` rows, not one better solution
+    cdef list put_off  # the spins of subcubes that this turn has not reached
 
     def __init__(self, rows, kernel, control):
         super().__init__(rows, kernel, control)
@@ -80,18 +87,37 @@ cdef class Search(Engine):
 
     def work_on(self, part):
         """Raise the best, or add to the counts, as far as the part allows. Returns its nodes."""
-        cdef int64_t before = self.frontier.nodes
+        cdef int64_t before = self.frontier.nodes, collected = self.collected
+        cdef int64_t[MAX_N] sums = self.sums
+        part = Part(*part)
         if part.most_nodes and 0 < part.aim <= self.control.read_best():
             return 0
         memcpy(self.subcube.x, <const char*>part.spins, self.N)
         self.aim, self.looseness, self.counting = part.aim, part.looseness, part.counting
         self.last_node = before + part.most_nodes if part.most_nodes else INT64_MAX
+        self.swept_spins = min(self.swept_spins, part.swept or MAX_N)
+        self.put_off = []
         try:
             with nogil:
                 self.descend()
+        except SweepTooLong:
+            self.tallied, self.collected, self.sums = 0, collected, sums
+            self.swept_spins, self.put_off = self.spins().count(0) - FEWER_SPINS, [part.spins]
         finally:
             self.last_node = INT64_MAX
+        for spins in self.put_off:
+            share = 2.0 ** (spins.count(0) - part.spins.count(0))
+            self.rest.append((part._replace(spins=spins, swept=self.swept_spins), share))
         return self.frontier.nodes - before
+
+    cdef bytes spins(self):
+        return (<char*>self.subcube.x)[: self.N]
+
+    cdef int check(self) except -1 with gil:
+        Engine.check(self)
+        if self.worked > MOST_TURNS * self.turn and self.spins().count(0) > FEW_SPINS:
+            raise SweepTooLong
+        return 0
 
     def aims(self):
         """The rows at which first guesses aim, until one succeeds."""
@@ -136,7 +162,7 @@ cdef class Search(Engine):
         for k in range(self.passes):
             self.looseness = self.schedule[k][0]
             self.aim = self.first_aim() if self.schedule[k][1] else 0
-            while self.aim > self.best:
+            while self.aim > self.control.read_best():
                 self.descend()
                 self.aim = lower_aim(self.aim)
             if not self.schedule[k][1]:
@@ -163,6 +189,10 @@ cdef class Search(Engine):
         for j in range(self.N):
             free += self.subcube.x[j] == 0
         if rows > self.most_rows():
+            return 0
+        if self.is_tired():
+            with gil:
+                self.put_off.append(self.spins())
             return 0
         self.spend(10 * self.N * rows)
         if not self.subcube.survey(rows, looseness_at(self.looseness, free)):

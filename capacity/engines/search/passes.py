@@ -1,5 +1,6 @@
 """A long search as passes over parts of the cube, so that threads share it and progress shows."""
 
+from capacity.engines.core._engine import AllowanceSpent
 from capacity.engines.core.team import Team
 from capacity.engines.search._search import Search
 from capacity.engines.search.schedule import Part, schedule
@@ -7,6 +8,7 @@ from capacity.engines.search.schedule import Part, schedule
 GUESSING_SPINS = 5
 LEAST_SPINS, MOST_SPINS = 6, 12
 GLIMPSE_NODES = 5000
+WHOLE_SECONDS = 0.2
 # A probe gets this many nodes for each second that the whole search is expected to take.
 PROBE_NODES = 300_000
 
@@ -15,12 +17,37 @@ def split(engine: Search, N: int, rows: int) -> list[bytes]:
     return engine.split(min(max(N - engine.swept_spins, LEAST_SPINS), MOST_SPINS), rows)
 
 
-def probe(team: Team[Search], expected_seconds: float) -> None:
-    """Find some best to show at once, and then look for a planted solution."""
-    nodes = round(PROBE_NODES * min(max(expected_seconds, 0.1), 20))
+def glimpse(team: Team[Search]) -> None:
+    """Find some best to show at once."""
     for cube in team.lead.split(0, 0):
         team.lead.work_on(Part(cube, most_nodes=GLIMPSE_NODES))
-        team.share([Part(cube, aim=aim, most_nodes=nodes) for aim in team.lead.planted_aims()], 0)
+
+
+def probe(team: Team[Search], expected_seconds: float) -> None:
+    """Look for a planted solution."""
+    glimpse(team)
+    nodes = round(PROBE_NODES * min(max(expected_seconds, 0.1), 20))
+    for cube in team.lead.split(0, 0):
+        parts = [Part(cube, aim=aim, most_nodes=nodes) for aim in team.lead.planted_aims()]
+        team.share(parts, 0, name="probe", most_work=nodes)
+
+
+def search_whole(team: Team[Search]) -> bool:
+    """Whether one call has proved the best. No call can be resumed, so a stint allows it little."""
+
+    def finishes() -> bool:
+        allowance = team.lead.allowance
+        team.lead.allowance = min(allowance, WHOLE_SECONDS * 1e9) if team.stint else allowance
+        try:
+            team.lead.solve_whole()
+        except AllowanceSpent:
+            if not team.stint:
+                raise
+            team.lead.allowance = allowance - WHOLE_SECONDS * 1e9
+            return False
+        return True
+
+    return team.recall("proved in one call", finishes)
 
 
 def search_in_parts(team: Team[Search], N: int) -> None:
@@ -30,14 +57,21 @@ def search_in_parts(team: Team[Search], N: int) -> None:
             for aim in team.lead.aims():
                 share /= 2
                 guessed = team.lead.split(GUESSING_SPINS, aim) if aim > team.best else []
-                team.share([Part(spins, looseness, aim) for spins in guessed], share)
+                parts = [Part(spins, looseness, aim) for spins in guessed]
+                team.share(parts, share, name=f"guess at {aim} rows")
             continue
-        subcubes = split(team.lead, N, team.best + 1) if subcubes is None else subcubes
+        if subcubes is None:
+            subcubes = team.recall("subcubes", lambda: split(team.lead, N, team.best + 1))
         share = share if looseness else 1 - team.control.fraction
-        nodes = team.share([Part(spins, looseness) for spins in subcubes], share, weights)
+        parts = [Part(spins, looseness) for spins in subcubes]
+        nodes = team.share(parts, share, weights, f"guess by {looseness}" if looseness else "proof")
         weights = [1 + n for n in nodes]  # a part's nodes in a guess foretell those in the proof
 
 
 def count_in_parts(team: Team[Search], N: int, rows: int, whole: bool) -> None:
-    subcubes = team.lead.split(0, rows) if whole else split(team.lead, N, rows)
-    team.share([Part(spins, aim=rows, counting=True) for spins in subcubes])
+    subcubes = team.recall(
+        f"subcubes of {rows} rows",
+        lambda: team.lead.split(0, rows) if whole else split(team.lead, N, rows),
+    )
+    parts = [Part(spins, aim=rows, counting=True) for spins in subcubes]
+    team.share(parts, name=f"count from {rows} rows")

@@ -23,6 +23,7 @@ class Part(NamedTuple):
 
     No fewer than `aim` rows are sought. With `counting`, every solution of so many is, and not just
     one better than the best. A part with `most_nodes` gives up there, so it proves nothing.
+    No subcube with more than `swept` free spins is swept in one go.
     """
 
     spins: bytes
@@ -30,6 +31,7 @@ class Part(NamedTuple):
     aim: int = 0
     counting: bool = False
     most_nodes: int | None = None
+    swept: int | None = None
 
 
 @cache

@@ -1,0 +1,285 @@
+"""Calls made on a Dask cluster. No silent peer can hold up the caller.
+
+Dask runs a dead worker's calls again by itself, but waits five minutes for one that is frozen. So
+we watch the heartbeats, and move its calls. All talk with Dask is on a thread of its own.
+"""
+
+import asyncio
+import json
+import logging
+import pickle
+import threading
+import time
+import uuid
+from collections.abc import Callable, Coroutine, Iterator
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager, suppress
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from capacity.engines.core._engine import Control
+from capacity.engines.core.stints import Stint
+from capacity.engines.limits import release
+from capacity.errors import CapacityError, InputError
+from capacity.model import instances
+
+T = TypeVar("T")
+Scheduler = str | PathLike[str]
+
+POLL_SECONDS = 0.5
+FAREWELL_SECONDS = 0.3
+# Dask's heartbeats come twice a second, and a second more slowly for each 200 workers or so.
+SILENT_SECONDS, SILENT_SECONDS_A_WORKER = 4, 0.02
+
+# On a worker: the run that each call belongs to, and those that have stopped.
+_running: dict[Control, str] = {}
+_stopped: set[str] = set()
+
+
+def _version() -> str:
+    return f"release {release()} with stream version {instances.STREAM_VERSION}"
+
+
+def _call_on_worker(function: bytes, run: str, version: str) -> bytes:
+    from distributed import get_worker
+
+    if _version() != version:
+        raise CapacityError(
+            f"worker {get_worker().address} has {_version()}, not {version}; install the same "
+            "release of ising-capacity on every machine"
+        )
+    _running[stint := Stint()] = run
+    if run in _stopped:
+        stint.stop()
+    try:
+        return pickle.dumps(pickle.loads(function)(stint))
+    finally:
+        del _running[stint]
+
+
+def _stop_on_worker(run: str) -> None:
+    """Dask can forget a running task, but not end it."""
+    _stopped.add(run)
+    for control, owner in list(_running.items()):
+        if owner == run:
+            control.stop()
+
+
+class _Census(NamedTuple):
+    """The workers that are heard from, their threads and tasks, and whether others are not."""
+
+    live: list[str]
+    threads: int
+    tasks: set[str]
+    some_silent: bool
+
+
+def _take_census(dask_scheduler: Any) -> bytes:  # noqa: ANN401 (distributed has no annotations)
+    from distributed.metrics import time as now
+
+    workers = dask_scheduler.workers.values()
+    since = now() - SILENT_SECONDS - SILENT_SECONDS_A_WORKER * len(workers)
+    live = [worker for worker in workers if worker.last_seen > since]
+    census = _Census(
+        [worker.address for worker in live],
+        sum(worker.nthreads for worker in live),
+        {task.key for worker in live for task in worker.processing},
+        len(live) < len(workers),
+    )
+    return pickle.dumps(census)
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, TimeoutError):
+        return "the scheduler does not answer"
+    if isinstance(error, ImportError | AttributeError) and "capacity" in str(error):
+        return "install the same release of ising-capacity on every machine"
+    return getattr(error, "reason", None) or f"{type(error).__name__}: {error}".splitlines()[0]
+
+
+async def _address(scheduler: str) -> str:
+    """A scheduler that is just starting may not have written its file yet."""
+    from distributed.comm.addressing import get_address_host_port
+
+    if scheduler.endswith(".json") or Path(scheduler).is_file():
+        while not (Path(scheduler).exists() and (text := Path(scheduler).read_bytes())):
+            await asyncio.sleep(POLL_SECONDS)
+        try:
+            scheduler = json.loads(text)["address"]
+        except (ValueError, LookupError, TypeError):
+            raise InputError(f"{scheduler} is not a Dask scheduler file") from None
+    try:
+        get_address_host_port(scheduler)
+    except ValueError:
+        raise InputError(
+            f"a scheduler must be like tcp://host:8786 or scheduler.json, not {scheduler!r}"
+        ) from None
+    return scheduler
+
+
+def _check_certificates(address: str) -> None:
+    from distributed import Security
+
+    try:
+        security: Any = Security()  # type: ignore[no-untyped-call]
+        if security.get_connection_args("client")["ssl_context"] or "tls://" not in address:
+            return
+        cause = "there are no certificates"
+    except Exception as error:
+        cause = _cause(error)
+    raise InputError(f"cannot use TLS ({cause}); see distributed.comm.tls in Dask's config")
+
+
+class Cluster:
+    """`patience` is how many seconds the scheduler may take to answer."""
+
+    def __init__(self, loop: asyncio.AbstractEventLoop, patience: float) -> None:
+        self._loop, self._patience, self._run = loop, patience, uuid.uuid4().hex
+        self._client: Any = None
+        self._census = _Census([], 0, set(), False)
+        self._watching: Future[None] = Future()
+
+    def _start(self, work: Coroutine[None, None, T]) -> Future[T]:
+        async def with_plain_errors() -> T:
+            try:
+                return await work
+            except CapacityError:
+                raise
+            except Exception as error:
+                raise CapacityError(f"the cluster failed: {_cause(error)}") from error
+
+        return asyncio.run_coroutine_threadsafe(with_plain_errors(), self._loop)
+
+    def connect(self, scheduler: str, seconds: float) -> None:
+        self._start(self._connect(scheduler, min(seconds, self._patience))).result()
+        self._watching = self._start(self._watch())
+
+    async def _connect(self, scheduler: str, seconds: float) -> None:
+        from distributed import Client
+
+        address = None
+        try:
+            async with asyncio.timeout(seconds):
+                _check_certificates(address := await _address(scheduler))
+                self._client = Client(address, asynchronous=True, set_as_default=False)  # type: ignore[no-untyped-call]
+                await self._client
+                await self._count()
+        except InputError:
+            raise
+        except Exception as error:
+            missing = isinstance(error, TimeoutError) and not address
+            cause = "there is no such file" if missing else _cause(error)
+            raise InputError(f"cannot reach a Dask scheduler at {scheduler}: {cause}") from None
+
+    async def _count(self) -> None:
+        if self._client.status != "running":
+            raise CapacityError("the cluster failed: the scheduler was lost")
+        async with asyncio.timeout(self._patience):
+            self._census = pickle.loads(await self._client.run_on_scheduler(_take_census))
+
+    async def _watch(self) -> None:
+        while True:
+            await asyncio.sleep(POLL_SECONDS)
+            await self._count()
+
+    def threads(self) -> int:
+        """Of the workers that answer. Raises once the scheduler does not."""
+        if self._watching.done():
+            self._watching.result()
+        return self._census.threads
+
+    def submit(self, function: Callable[[Stint], T]) -> Future[T]:
+        return self._start(self._call(pickle.dumps(function)))
+
+    async def _call(self, function: bytes) -> Any:  # noqa: ANN401
+        while True:
+            chosen = self._census.live if self._census.some_silent else None
+            task = self._client.submit(
+                _call_on_worker, function, self._run, _version(), workers=chosen or None, pure=False
+            )
+            answer, absences = asyncio.ensure_future(task), 0
+            try:
+                while absences < 2 and not answer.done():
+                    await asyncio.wait([answer], timeout=2 * POLL_SECONDS)
+                    live, _, tasks, some_silent = self._census
+                    absent = (chosen or some_silent) and live and task.key not in tasks
+                    absences = absences + 1 if absent else 0
+                if answer.done() and not answer.cancelled():
+                    return pickle.loads(answer.result())
+            finally:
+                answer.cancel()
+                task.release()
+
+    def stop(self) -> None:
+        """Stops the Stint of every call, now or later, on the workers that answer."""
+        self._start(self._stop())
+
+    async def _stop(self) -> None:
+        with suppress(Exception):
+            async with asyncio.timeout(FAREWELL_SECONDS):
+                workers = self._census.live
+                await self._client.run(
+                    _stop_on_worker, self._run, workers=workers, on_error="ignore"
+                )
+
+    def close(self) -> None:
+        with suppress(Exception):
+            self._start(self._close()).result(3 * FAREWELL_SECONDS)
+
+    async def _close(self) -> None:
+        self._watching.cancel()
+        if self._client is not None:
+            await self._stop()
+            async with asyncio.timeout(FAREWELL_SECONDS):
+                await self._client.close()
+
+
+@contextmanager
+def _without_logged_tracebacks() -> Iterator[None]:
+    """A lost scheduler reaches us as an error, but Dask also logs each failed send and retry."""
+
+    def keep(record: logging.LogRecord) -> bool:
+        return not record.exc_info
+
+    with ExitStack() as stack:
+        for handler in logging.getLogger("distributed").handlers:
+            handler.addFilter(keep)
+            stack.callback(handler.removeFilter, keep)
+        yield
+
+
+@contextmanager
+def _event_loop() -> Iterator[asyncio.AbstractEventLoop]:
+    loop, ended = asyncio.new_event_loop(), asyncio.Event()
+    loop.set_exception_handler(lambda loop, context: None)  # of calls that nobody waits for now
+
+    def serve() -> None:
+        with asyncio.Runner(loop_factory=lambda: loop) as runner:
+            runner.run(ended.wait())
+
+    (thread := threading.Thread(target=serve, daemon=True)).start()
+    try:
+        yield loop
+    finally:
+        loop.call_soon_threadsafe(ended.set)
+        thread.join(FAREWELL_SECONDS)
+
+
+@contextmanager
+def open_cluster(scheduler: Scheduler, deadline: float) -> Iterator[Cluster]:
+    """`scheduler` is an address or a scheduler file. It must answer by `time.monotonic()`'s
+    `deadline`, and within Dask's own timeout for connecting."""
+    try:
+        import distributed  # noqa: F401 (it also sets the defaults of its config)
+        from dask import config, utils
+    except ImportError:
+        raise InputError("a scheduler needs Dask: pip install 'ising-capacity[cluster]'") from None
+    patience = utils.parse_timedelta(config.get("distributed.comm.timeouts.connect"))
+    with _without_logged_tracebacks(), _event_loop() as loop:
+        cluster = Cluster(loop, patience)
+        try:
+            cluster.connect(fspath(scheduler), max(deadline - time.monotonic(), SILENT_SECONDS))
+            yield cluster
+        finally:
+            cluster.close()

@@ -1,0 +1,53 @@
+"""Some parts of a pass, sent to another machine with all that it needs to work on them."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import NamedTuple, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from capacity.engines.core._engine import Control, Engine
+from capacity.engines.core._rows import Rows
+from capacity.engines.core.agenda import Item, Report, work_through
+from capacity.engines.limits import resolve_kernel
+
+T = TypeVar("T")
+
+
+class Crew(Protocol):
+    """Other machines. `submit` has one of them call the function with a new Control."""
+
+    def threads(self) -> int: ...
+    def submit(self, function: Callable[[Control], T]) -> Future[T]: ...
+
+
+class Recipe(NamedTuple):
+    """How to make an engine for an instance, on any machine."""
+
+    kind: Callable[[Rows, int, Control], Engine]
+    new_rows: Callable[[], Rows]
+
+
+class Findings(NamedTuple):
+    report: Report
+    witness: NDArray[np.int64]
+    seconds: float
+
+
+class Errand(NamedTuple):
+    recipe: Recipe
+    items: list[Item]
+    witness: NDArray[np.int64]
+    ceiling: int
+    seconds: float
+
+    def __call__(self, control: Control) -> Findings:
+        rows = self.recipe.new_rows()
+        control.begin(rows)
+        control.offer(rows, self.witness)
+        control.restart(lambda: self.ceiling, 0)
+        control.charge(0)
+        engine = self.recipe.kind(rows, resolve_kernel(), control)
+        report = work_through(engine, self.items, self.seconds)
+        return Findings(report, control.witness, control.seconds)

@@ -1,0 +1,103 @@
+"""Campaigns whose trials outlast a run."""
+
+import time
+
+import pytest
+
+import capacity
+from capacity.engines import batches, checkpoints
+from capacity.engines.core import agenda
+
+AT_ONCE = 1e-9
+SLOW = {"N": 31, "counts": "all"}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    return tmp_path / "run.csv.checkpoint"
+
+
+@pytest.fixture(autouse=True)
+def short_turns(monkeypatch):
+    monkeypatch.setattr(agenda, "TURN_SECONDS", 2e-3)
+
+
+@pytest.mark.parametrize("options", [SLOW, {"N": 46, "counts": 36}], ids=["all", "search"])
+def test_runs_shorter_than_a_trial_advance(run, results, saved, tmp_path, options):
+    whole = results(run("whole.csv", trials=2, **options))
+    for stint in range(500):
+        rows = results(run(trials=2, time_limit=0.01, threads=1 + stint % 3, **options))
+        assert rows == whole[: len(rows)]
+        assert stint or saved.exists()
+        if rows == whole:
+            break
+    assert rows == whole
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["run.csv", "whole.csv"]
+
+
+def test_trials_behind_a_slow_one_are_kept_and_it_gets_their_threads(run, results, monkeypatch):
+    class Enough(Exception):
+        pass
+
+    def stall_on_trial_0(job, trials, threads, control):
+        if 0 in trials:
+            shares.append(threads)
+            time.sleep(0.01)
+            control.stop()
+            control.check()
+        return solve_batch(job, trials, threads, control)
+
+    def report(fraction, text):
+        if "3 of 4 trials" in text and shares[-1] == 2:
+            raise Enough
+
+    def count_blocks(problem, *arguments):
+        counted.append(problem.name)
+        return enumerate_(problem, *arguments)
+
+    whole = results(run("whole.csv", trials=4, **SLOW))
+    shares, solve_batch = [], batches.solve_batch
+    monkeypatch.setattr(batches, "solve_batch", stall_on_trial_0)
+    with pytest.raises(Enough):
+        run(trials=4, threads=2, progress=report, **SLOW)
+    assert shares[0] == 1
+    monkeypatch.undo()
+    counted, enumerate_ = [], batches.Problem.enumerate
+    monkeypatch.setattr(batches.Problem, "enumerate", count_blocks)
+    assert results(run(trials=4, **SLOW)) == whole
+    assert set(counted) == {"0"}
+
+
+def test_a_checkpoint_serves_only_its_own_trials(run, results, saved):
+    run(trials=1, time_limit=AT_ONCE, **SLOW)
+    before = saved.read_bytes()
+    for other in ({"seed": 1}, {"kappa": "0.1"}, {"first_trial": 1}):
+        rows = results(run(trials=1, **other, **SLOW))
+        assert rows[-1] == results(run("whole.csv", trials=1, **other, **SLOW))[-1]
+    assert saved.read_bytes() == before
+
+    # It goes even if its trial was finished elsewhere.
+    capacity.merge([path := saved.with_name("run.csv"), run("other.csv", trials=1, **SLOW)], path)
+    run(trials=1, **SLOW)
+    assert not saved.exists()
+
+
+@pytest.mark.parametrize("fault", ["damaged", "for version"])
+def test_an_unusable_checkpoint_costs_only_its_work(
+    run, results, saved, caplog, monkeypatch, fault
+):
+    run(trials=1, time_limit=AT_ONCE, **SLOW)
+    if fault == "damaged":
+        saved.write_bytes(saved.read_bytes()[:-9])
+    else:
+        monkeypatch.setattr(checkpoints, "LAYOUT", 2)
+    assert results(run(trials=1, **SLOW)) == results(run("whole.csv", trials=1, **SLOW))
+    assert fault in caplog.text
+    assert not saved.exists()
+
+
+def test_another_file_in_its_place_is_untouched(run, saved):
+    saved.write_text("my notes")
+    with pytest.raises(capacity.InputError, match="not a checkpoint"):
+        run()
+    assert saved.read_text() == "my notes"
