@@ -85,6 +85,13 @@ class Campaign(Generic[AnyOutcome]):
     sizes: list[AnyOutcome]
     seconds: float
 
+    def __repr__(self) -> str:
+        done = sum(size.trials for size in self.sizes)
+        return (
+            f"Campaign({self.experiment}, seed {self.seed}: {done:,} trials done, "
+            f"{self.computed:,} of them now in {self.seconds:.3g} s, and {self.missing:,} missing)"
+        )
+
     @property
     def computed(self) -> int:
         return sum(size.trials - size.stored for size in self.sizes)

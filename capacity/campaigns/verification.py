@@ -9,6 +9,7 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
+from capacity.display import brief
 from capacity.engines.batches import Job, plan_job
 from capacity.engines.limits import resolve_threads
 from capacity.model.experiment import least_field
@@ -32,6 +33,8 @@ class Verification:
     recomputed: int = 0
     sample_seed: int = 0
     mismatches: list[str] = field(default_factory=list)
+
+    __repr__ = brief
 
     @property
     def ok(self) -> bool:

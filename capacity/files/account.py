@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from capacity.display import brief
 from capacity.model.patterns import Patterns
 
 
@@ -21,6 +22,8 @@ class Account:
     negative: str | None
     left_out: list[str]
     doubts: list[str]
+
+    __repr__ = brief
 
     def __str__(self) -> str:
         N, first, last = len(self.spins), self.spins[0], self.spins[-1]
@@ -41,6 +44,8 @@ class PatternFile:
 
     G: Patterns
     account: Account
+
+    __repr__ = brief
 
 
 def describe(left_out: Mapping[tuple[str, str], list[int]]) -> list[str]:

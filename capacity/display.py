@@ -1,0 +1,35 @@
+"""How a result shows itself at a prompt or in a notebook."""
+
+import dataclasses
+import reprlib
+from typing import Any
+
+
+class _Abridged(reprlib.Repr):
+    def __init__(self) -> None:
+        super().__init__()
+        self.maxlist = 10
+
+    def repr_ndarray(self, array: Any, level: int) -> str:  # noqa: ANN401
+        if array.ndim > 1:
+            return f"<{' × '.join(map(str, array.shape))} array>"
+        return self.repr1(array[: self.maxlist + 1].tolist(), level)
+
+    def repr_float(self, value: float, level: int) -> str:
+        return f"{value:.6g}"
+
+    def repr_instance(self, value: Any, level: int) -> str:  # noqa: ANN401
+        if not dataclasses.is_dataclass(value):
+            return super().repr_instance(value, level)
+        given = ((field, getattr(value, field.name)) for field in dataclasses.fields(value))
+        shown = (
+            f"{field.name}={self.repr1(item, level - 1)}"
+            for field, item in given
+            if field.repr and item is not None
+        )
+        return f"{type(value).__name__}({', '.join(shown)})"
+
+
+def brief(result: object) -> str:
+    """A dataclass's `__repr__`, with long lists cut short and no fields that are None."""
+    return _Abridged().repr(result)
