@@ -1,4 +1,4 @@
-"""How often do `extrapolate`'s errors cover a known limit? Prints the table in docs/analysis.md.
+"""How often do `extrapolate`'s errors cover a known limit? Prints the tables in docs/analysis.md.
 
 Each synthetic campaign has its own limit, far from the perceptron's, and its own coefficients.
 M_N is binomial about the true mean, so its variance is near N/3, as in real trials.
@@ -7,7 +7,7 @@ M_N is binomial about the true mean, so its variance is near N/3, as in real tri
 """
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,8 @@ from capacity_data.regenerate import PLAN
 
 Array = NDArray[np.float64]
 
+FAR = 1e60  # at this N, √N times the corrections is their coefficient of 1/√N
+FIGURES = ("estimate", "whole_powers", "slow_term")
 DESIGNS = {
     "short": dict.fromkeys(range(8, 33, 4), 5000),
     "long": PLAN[0].trials,
@@ -53,18 +55,25 @@ def synthetic_histogram(
     return pd.DataFrame(np.concatenate(columns), columns=["N", "M_N", "trials"])
 
 
-def study(truth: str, design: str, repeats: int, seed: int = 0) -> pd.DataFrame:
-    """One row a campaign: the estimate's `miss` and its errors, or NaN where it gave none."""
+def study(
+    truth: str, design: str, repeats: int, seed: int = 0, figures: Sequence[str] = ("estimate",)
+) -> pd.DataFrame:
+    """A row for each campaign and figure: its `miss` and its errors, or NaN where it gave none."""
     random = np.random.default_rng([seed, list(TRUTHS).index(truth)])
     terms = np.array(TRUTHS[truth](np.array(list(DESIGNS[design]), dtype=float)))
+    slow_terms = np.ravel(TRUTHS[truth](np.array([FAR]))) * FAR**0.5
     rows = []
     for _ in range(repeats):
         limit = random.choice([0.55, 0.65, 1.0, 1.2])
         signs = [1, *random.choice([-1, 1], len(terms) - 1)]
-        capacities = limit + (signs * random.uniform(0.3, 1.5, len(terms))) @ terms
-        result = capacity.extrapolate(synthetic_histogram(DESIGNS[design], capacities, random))
-        rows.append((abs(result.alpha - limit), result.stat_error, result.total_error))
-    return pd.DataFrame(rows, columns=["miss", "stat", "total"])
+        factors = signs * random.uniform(0.3, 1.5, len(terms))
+        trials = synthetic_histogram(DESIGNS[design], limit + factors @ terms, random)
+        result = capacity.extrapolate(trials)
+        for name in figures:
+            found = getattr(result, name)
+            miss = abs(found.value - (factors @ slow_terms if name == "slow_term" else limit))
+            rows.append((name, miss, found.stat_error, found.total_error))
+    return pd.DataFrame(rows, columns=["figure", "miss", "stat", "total"])
 
 
 def _cells(results: pd.DataFrame) -> str:
@@ -75,12 +84,17 @@ def _cells(results: pd.DataFrame) -> str:
 
 
 def main(repeats: int = 200) -> None:
-    headings = (f"{design}: covered, % | total | refused" for design in DESIGNS)
-    print(f"| true correction | {' | '.join(headings)} |")
-    print("|---" * (1 + 3 * len(DESIGNS)) + "|")
-    for truth in TRUTHS:
-        cells = (_cells(study(truth, design, repeats)) for design in DESIGNS)
-        print(f"| {truth} | {' | '.join(cells)} |", flush=True)
+    studies = {
+        truth: [study(truth, design, repeats, figures=FIGURES) for design in DESIGNS]
+        for truth in TRUTHS
+    }
+    headings = " | ".join(f"{design}: covered, % | total | refused" for design in DESIGNS)
+    for figure in FIGURES:
+        print(f"\n{figure}\n\n| true correction | {headings} |")
+        print("|---" * (1 + 3 * len(DESIGNS)) + "|")
+        for truth, tables in studies.items():
+            cells = (_cells(table[table["figure"] == figure]) for table in tables)
+            print(f"| {truth} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

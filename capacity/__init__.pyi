@@ -7,6 +7,9 @@ from .analysis.extrapolation import extrapolate as extrapolate
 from .analysis.probabilities import probability as probability
 from .analysis.shipped import reference_files as reference_files
 from .analysis.summaries import summary as summary
+from .analysis.voting import Estimate as Estimate
+from .analysis.windows import crossings as crossings
+from .analysis.windows import widths as widths
 from .campaigns.outcomes import Campaign as Campaign
 from .campaigns.running import run_campaign as run_campaign
 from .campaigns.running import run_trials as run_trials

@@ -11,6 +11,7 @@ from .plotting import Plot, plot_options
 if TYPE_CHECKING:
     from capacity.analysis.extrapolation import Extrapolation
     from capacity.analysis.selection import Selection
+    from capacity.analysis.voting import Estimate
     from capacity.storage.results import Results
 
 
@@ -52,6 +53,9 @@ def command(
     picks the headline, and the spread of the forms is its systematic error. The theory's α⋆ is
     only shown beside it. Where the trials support no estimate, says what to run and exits 1.
 
+    Also gives the limit if the corrections are whole powers of 1/N, and the size of a 1/√N term.
+    Where trials have the control variate, their controlled means are fitted.
+
     FILES are trial files, histogram files, or tables with the columns N,M_N[,trials].
 
     \b
@@ -81,17 +85,26 @@ def command(
         raise CapacityError(result.advice)
 
 
-def _as_object(result: "Extrapolation") -> dict[str, object]:
-    headline = result.headline
-    return vars(result.series.experiment) | {
-        "parity": result.series.parity or None,
-        "alpha": result.alpha,
-        "stat_error": result.stat_error,
-        "syst_error": result.syst_error,
-        "total_error": result.total_error,
+def _figures(name: str, estimate: "Estimate") -> dict[str, object]:
+    headline = estimate.headline
+    return {
+        name: estimate.value,
+        "stat_error": estimate.stat_error,
+        "syst_error": estimate.syst_error,
+        "total_error": estimate.total_error,
         "form": headline and headline.name,
         "min_N": headline and headline.min_N,
         "max_N": headline and headline.max_N,
+    }
+
+
+def _as_object(result: "Extrapolation") -> dict[str, object]:
+    return vars(result.series.experiment) | {
+        "parity": result.series.parity or None,
+        **_figures("alpha", result.estimate),
+        "plain": result.plain and _figures("alpha", result.plain),
+        "whole_powers": _figures("alpha", result.whole_powers),
+        "slow_term": _figures("coefficient", result.slow_term),
         "theory": result.series.theory(),
         "advice": result.advice or None,
         "left_out": result.left_out["N"],
@@ -108,3 +121,8 @@ def _print_for_the_eye(result: "Extrapolation", all_fits: bool) -> None:
         if (theory := result.series.theory()) is not None:
             distance = abs(result.alpha - theory) / result.total_error
             click.echo(f"Theory, not used above: {theory:.6f}, {distance:.1f} total errors away.")
+        click.echo()
+        if result.plain:
+            click.echo(f"From the plain means, without the control:  {result.plain.quote()}")
+        click.echo(f"If the corrections are whole powers of 1/N: {result.whole_powers.quote()}")
+        click.echo(f"The c of a further correction c/√N:         {result.slow_term.quote()}")

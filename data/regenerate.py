@@ -38,13 +38,16 @@ def each(sizes: Iterable[int], trials: int) -> dict[int, int]:
     return dict.fromkeys(sizes, trials)
 
 
+RELEASED = (
+    each([*range(4, 25, 2), 28, 32, 36], 1_000_000)
+    | {40: 500_000, 44: 200_000, 48: 50_000}
+    | {52: 10_000, 56: 3_000, 60: 1_000, 64: 300}
+)
 # Fixed before the run: choosing when to stop by looking at the fits would bias them.
 PLAN = [
     Product(
         Experiment.of(),
-        each([*range(4, 25, 2), 28, 32, 36], 1_000_000)
-        | {40: 500_000, 44: 200_000, 48: 50_000}
-        | {52: 10_000, 56: 3_000, 60: 1_000, 64: 300},
+        RELEASED,
     ),
     Product(Experiment.of(), each([12, 16, 20, 24, 28], 1_000), counted=True),
     Product(

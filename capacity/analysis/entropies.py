@@ -6,22 +6,28 @@ from typing import Unpack
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import xlogy
 
 from capacity.analysis.selection import EXPERIMENT, Selection, in_order, loaded, selector
+from capacity.errors import InputError
 from capacity.model.experiment import Experiment
 from capacity.storage.frames import iter_counted
 from capacity.storage.sources import Paths
+from capacity.theory import rs_entropy
 
 SIZE = [*EXPERIMENT, "N"]
+MOST_UNSOLVABLE = 0.05  # past this share, leaving such instances out bends the curve
 
 
 def entropy(source: Paths, **only: Unpack[Selection]) -> pd.DataFrame:
     """The mean of log Z(M)/N in nats, for each experiment, N and M = αN.
 
-    Of the `trials` counted at M, the share `empty` has Z = 0. They have no logarithm, so `entropy`
-    and its `stderr` are over the others, and NaN where too few are left. `annealed` is the exact
-    log(E Z)/N over all instances.
+    `source` holds trials with counts, and `only` selects among them. Of the `trials` counted at M,
+    the share `unsolvable` has Z = 0. They have no logarithm, so `entropy`, its `stderr` and the
+    `variance` of log Z are over the others, and NaN where too few are left. `annealed` is the exact
+    log(E Z)/N over all instances, and `replica` the replica-symmetric value for infinite N. `zero`
+    and `zero_error`, alike on all rows of a size, are the α at which its curve would reach zero.
     """
     select = selector(only)
     pieces = _sums(loaded(source, only))
@@ -30,31 +36,65 @@ def entropy(source: Paths, **only: Unpack[Selection]) -> pd.DataFrame:
 
 
 def _sums(source: Paths) -> Iterator[pd.DataFrame]:
-    """For each piece of the files and each M: the trials whose counts start there, and Σ log₂ Z."""
+    """For each piece of the files and each M: the trials whose counts start there, and sums.
+
+    The sums are over solvable trials, of `bits` = log₂ Z(M) and of the `drop` in it from M − 1.
+    """
     for trials, counts in iter_counted(source):
         start = int(trials["counts_from"].iloc[0])
         M = np.arange(start, max(start, trials["M_N"].max() + 1) + 1)
         # In bits, Z(0) = 2^N and Z(1) = 2^(N−1) sum exactly, and so show no false spread.
         bits, place = np.log2(counts["Z"].to_numpy(float)), counts["M"].to_numpy(int) - start
-        sums = {
-            name: np.bincount(place, bits**power, len(M))
-            for power, name in enumerate(["solvable", "bits", "squares"])
-        }
+        stepped = place > 0  # A trial's counts come in order, so the count before is its own.
+        drop = stepped * (np.roll(bits, 1) - bits)
+        terms = {"solvable": np.ones_like(bits), "bits": bits, "squares": bits**2}
+        terms |= {"stepped": stepped, "end": stepped * bits, "end_squares": stepped * bits**2}
+        terms |= {"drop": drop, "drop_squares": drop**2, "products": drop * bits}
+        sums = {name: np.bincount(place, values, len(M)) for name, values in terms.items()}
         starting = np.where(start == M, len(trials), 0)
         yield pd.DataFrame(trials[SIZE].iloc[0].to_dict() | {"M": M, "starting": starting} | sums)
 
 
 def _curve(sums: pd.DataFrame) -> pd.DataFrame:
     *names, N = sums[SIZE].iloc[0]
+    experiment = Experiment.of(*names)
     M, solvable, trials = sums["M"], sums["solvable"], sums["starting"].cumsum()
-    mean = sums["bits"] / solvable
+    unsolvable, mean = (trials - solvable) / trials, sums["bits"] / solvable
     variance = (sums["squares"] - solvable * mean**2).clip(0) / (solvable - 1).where(solvable > 1)
     per_spin = math.log(2) / N
+    zero, zero_error = _zero(sums[unsolvable <= MOST_UNSOLVABLE])
     return sums[[*SIZE, "M"]].assign(
         alpha=M / N,
         trials=trials,
-        empty=(trials - solvable) / trials,
+        unsolvable=unsolvable,
         entropy=mean * per_spin,
         stderr=(variance / solvable) ** 0.5 * per_spin,
-        annealed=math.log(2) + xlogy(M / N, Experiment.of(*names).pass_probability(int(N))),
+        variance=variance * math.log(2) ** 2,
+        annealed=math.log(2) + xlogy(M / N, experiment.pass_probability(int(N))),
+        replica=_replica(experiment, M / N),
+        zero=zero / N,
+        zero_error=zero_error / N,
     )
+
+
+def _replica(experiment: Experiment, alphas: pd.Series) -> ArrayLike:
+    """For Gaussian rows, whose limit any rows share. NaN where the theory does not reach."""
+    if experiment.model == "symmetric":  # Its overlap is zero, which gives the annealed value.
+        limit = Experiment("symmetric", kappa=experiment.kappa)
+        return math.log(2) + xlogy(alphas, limit.pass_probability(1))
+    try:
+        return rs_entropy(alphas, experiment.kappa)
+    except InputError:
+        return math.nan
+
+
+def _zero(usual: pd.DataFrame) -> tuple[float, float]:
+    """The M at which the last step of the curve, if continued, reaches zero, and its error."""
+    steps = usual[(usual["stepped"] > 1) & (usual["drop"] > 0)]
+    if steps.empty:
+        return math.nan, math.nan
+    last = steps.iloc[-1]
+    ahead, trials = last["end"] / last["drop"], last["stepped"]
+    # The error of a ratio of two means, from the same trials.
+    misfit = last["end_squares"] - 2 * ahead * last["products"] + ahead**2 * last["drop_squares"]
+    return last["M"] + ahead, math.sqrt(max(0, misfit) * trials / (trials - 1)) / last["drop"]

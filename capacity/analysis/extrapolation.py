@@ -2,21 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from itertools import chain
-from statistics import fmean
 from typing import Unpack
 
 import pandas as pd
 
 from capacity.analysis import advice
-from capacity.analysis.fits import LEAST_TRIALS, Fit, Form, fit_windows
+from capacity.analysis.fits import LEAST_TRIALS, Fit, Form
 from capacity.analysis.selection import Selection, Series, split
 from capacity.analysis.summaries import summary
+from capacity.analysis.voting import Estimate, fit_forms, vote
 from capacity.errors import InputError
 from capacity.storage.sources import Paths
 
-# benchmarks/error_coverage.py measures what this rule is worth. Run it after any change here.
+# benchmarks/error_coverage.py measures what these rules are worth. Run it after any change here.
 FORMS = tuple(
     Form.parse(text)
     for text in (
@@ -29,58 +30,79 @@ FORMS = tuple(
         "log(N)/N + 1/N + 1/N^2",
     )
 )
-TIED_SCORES = 1.0
+WHOLE_FORMS = tuple(
+    form for form in FORMS if all(not term.log and term.power % 1 == 0 for term in form.terms)
+)
+_SLOW_TERMS = Form.parse("1/N^0.5 + 1/N + 1/N^2 + 1/N^3 + 1/N^4").terms
+SLOW_FORMS = tuple(Form(_SLOW_TERMS[: last + 1]) for last in range(len(_SLOW_TERMS)))
 LARGEST_RELATIVE_ERROR = 0.2
 
 
 @dataclass(frozen=True)
 class Extrapolation:
-    """An estimate of the limit of M_N/N. With no `headline` its figures are NaN: see `advice`."""
+    """An estimate of the limit of M_N/N. With no `headline` its figures are NaN: see `advice`.
+
+    Where trials have the control variate, `capacity` and `capacity_error` in `points` are the
+    controlled ones, and `plain` is what the same rule makes of the plain means.
+    """
 
     series: Series
     points: pd.DataFrame  # the rows of `summary` that could be fitted
     left_out: pd.DataFrame  # those with too few trials, or no spread, to have a weight
     fits: tuple[Fit, ...]  # every form on every window
-    votes: tuple[Fit, ...] = ()  # the fits behind syst_error, at most one a form
-    headline: Fit | None = None
+    estimate: Estimate = field(default_factory=Estimate)
     advice: str = ""
+    plain: Estimate | None = None
+
+    def __repr__(self) -> str:
+        if not self.headline:
+            return f"Extrapolation({self.series}: no estimate; {self.advice})"
+        fit = f"{self.headline.name} at N = {self.headline.min_N} to {self.headline.max_N}"
+        return f"Extrapolation({self.series}: {self.quote()}, from {fit})"
+
+    @property
+    def headline(self) -> Fit | None:
+        return self.estimate.headline
+
+    @property
+    def votes(self) -> tuple[Fit, ...]:
+        return self.estimate.votes
 
     @property
     def alpha(self) -> float:
-        return self.headline.alpha if self.headline else math.nan
+        return self.estimate.value
 
     @property
     def stat_error(self) -> float:
-        return self.headline.stat_error if self.headline else math.nan
+        return self.estimate.stat_error
 
     @property
     def syst_error(self) -> float:
-        """The root mean square of the votes' distances from the headline.
-
-        A less precise form may agree by luck, so its extra variance counts as distance.
-        """
-        if not self.headline:
-            return math.nan
-        return math.sqrt(
-            fmean(
-                (fit.alpha - self.alpha) ** 2 + max(0, fit.stat_error**2 - self.stat_error**2)
-                for fit in self.votes
-            )
-        )
+        return self.estimate.syst_error
 
     @property
     def total_error(self) -> float:
-        return math.hypot(self.stat_error, self.syst_error)
+        return self.estimate.total_error
 
     def quote(self) -> str:
         """The estimate as text, rounded to two digits of its statistical error."""
+        return self.estimate.quote()
+
+    @cached_property
+    def whole_powers(self) -> Estimate:
+        """The limit if the corrections are whole powers of 1/N. Its errors hold only then."""
         if not self.headline:
-            return "no estimate"
-        digits = max(1, 1 - math.floor(math.log10(self.stat_error)))
-        return (
-            f"{self.alpha:.{digits}f} ± {self.stat_error:.{digits}f} (stat) "
-            f"± {self.syst_error:.{digits}f} (syst)"
-        )
+            return Estimate()
+        return vote(fit_forms(self.series.experiment, self.points, WHOLE_FORMS))
+
+    @cached_property
+    def slow_term(self) -> Estimate:
+        """The c of a correction c/√N beside whole powers. Zero if whole powers are all there is."""
+        if not self.headline:
+            return Estimate()
+        # A shorter form would lay the powers that it lacks at the door of c.
+        longest = fit_forms(self.series.experiment, self.points, SLOW_FORMS)[-2:]
+        return vote(longest, lambda fit: (fit.coefficients[0], fit.slowest_error))
 
     def leading_fits(self) -> list[Fit]:
         """One fit a form: its vote, or else its widest window."""
@@ -114,67 +136,61 @@ def extrapolate(
 ) -> Extrapolation:
     """Extrapolate the mean of M_N/N in one series to N = ∞. docs/analysis.md gives the rule.
 
-    `form`, such as "1/N + 1/N^2", fixes the headline's form. `min_N` and `max_N` bound the sizes
-    of every fit, and `min_N` makes the headline start there. The other forms still vote on the
-    systematic error.
+    `source` holds the trials, and `only` selects among them. `form`, such as "1/N + 1/N^2", fixes
+    the headline's form. `min_N` and `max_N` bound the sizes of every fit, and `min_N` makes the
+    headline start there. The other forms still vote on the systematic error.
     """
     chosen = None if form is None else Form.parse(form)
     series, rows = _one_series(summary(source, **only))
     rows = rows[rows["N"].between(min_N or 0, math.inf if max_N is None else max_N)]
     if rows.empty:
         raise InputError("no trial has a size between the smallest and largest N asked for")
+    narrowed = any(limit is not None for limit in (min_N, max_N, only.get("sizes")))
+    rule = partial(
+        apply_rule, series, chosen=chosen, from_least=min_N is not None, narrowed=narrowed
+    )
+    if "controlled_stderr" not in rows or not (sharper := rows["controlled_stderr"] > 0).any():
+        return rule(rows)
+    controlled = rows.assign(
+        capacity=rows["capacity"].mask(sharper, rows["controlled_mean"] / rows["N"]),
+        capacity_error=rows["capacity_error"].mask(sharper, rows["controlled_stderr"] / rows["N"]),
+    )
+    return replace(rule(controlled), plain=rule(rows).estimate)
+
+
+def apply_rule(
+    series: Series,
+    rows: pd.DataFrame,
+    *,
+    chosen: Form | None = None,
+    from_least: bool = False,
+    narrowed: bool = False,
+) -> Extrapolation:
+    """Extrapolates rows of `summary`.
+
+    The headline must have the `chosen` form, and with `from_least` it must fit every size.
+    `narrowed` says that the user left sizes out, which changes the advice.
+    """
     weighable = (rows["trials"] >= LEAST_TRIALS) & (rows["variance"] > 0)
     points = rows[weighable]
-
-    by_form = _fit_forms(series, points, [chosen, *FORMS] if chosen else FORMS)
+    by_form = fit_forms(series.experiment, points, [chosen, *FORMS] if chosen else FORMS)
     result = Extrapolation(series, points, rows[~weighable], tuple(chain(*by_form)))
     if len(by_form) < 2:
-        if weighable.all() and any(
-            limit is not None for limit in (min_N, max_N, only.get("sizes"))
-        ):
+        if weighable.all() and narrowed:
             return replace(result, advice=advice.too_narrow(len(points)))
         return replace(result, advice=advice.too_few_sizes(series, rows, len(points)))
     if chosen and all(fit.form != chosen for fit in result.fits):
         return replace(result, advice=advice.form_too_long(series, points))
 
-    votes = _votes(by_form)
-    candidates = [
-        fit
-        for fit in votes
-        if fit.acceptable
-        and chosen in (None, fit.form)
-        and (min_N is None or fit.min_N == points["N"].min())
-    ]
-    if not candidates:
-        return replace(
-            result, advice=advice.no_fit(series, points, chosen is not None or min_N is not None)
-        )
-    best = min(fit.score for fit in candidates)
-    tied = [fit for fit in candidates if fit.score <= best + TIED_SCORES]
-    estimate = replace(result, votes=votes, headline=min(tied, key=lambda fit: fit.stat_error))
-    if estimate.total_error > LARGEST_RELATIVE_ERROR * estimate.alpha:
+    def eligible(fit: Fit) -> bool:
+        return chosen in (None, fit.form) and (not from_least or fit.min_N == points["N"].min())
+
+    estimate = vote(by_form, eligible=eligible)
+    if not estimate.headline:
+        return replace(result, advice=advice.no_fit(series, points, bool(chosen) or from_least))
+    if estimate.total_error > LARGEST_RELATIVE_ERROR * estimate.value:
         return replace(result, advice=advice.too_uncertain(series, points))
-    return estimate
-
-
-def _fit_forms(series: Series, points: pd.DataFrame, forms: Sequence[Form]) -> list[list[Fit]]:
-    """The windows of each form that can be fitted, and is not an earlier form over again."""
-    distinct: dict[tuple[int, str], list[Fit]] = {}
-    for form in forms:
-        if fits := fit_windows(series.experiment, form, points):
-            # A margin's shift δ can make two forms one. Their agreement would be no evidence.
-            distinct.setdefault((fits[0].dof, f"{fits[0].stat_error:.6e}"), fits)
-    return list(distinct.values())
-
-
-def _votes(by_form: list[list[Fit]]) -> tuple[Fit, ...]:
-    """Each form's widest acceptable window.
-
-    One form alone would have no spread, so then the others vote with their narrowest windows.
-    """
-    widest = [next((fit for fit in fits if fit.acceptable), fits[-1]) for fits in by_form]
-    acceptable = [fit for fit in widest if fit.acceptable]
-    return tuple(acceptable if len(acceptable) > 1 else widest)
+    return replace(result, estimate=estimate)
 
 
 def _one_series(table: pd.DataFrame) -> tuple[Series, pd.DataFrame]:

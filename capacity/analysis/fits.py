@@ -19,6 +19,7 @@ Array = NDArray[np.float64]
 LEAST_TRIALS = 30  # with fewer, a size's sample variance is too rough to be its weight
 LEAST_P_VALUE = 0.05
 LARGEST_POWER = 6
+INDEPENDENT = 1e-9  # the least singular value of unit columns that still count as different
 _POWER = r"(\d{1,3}/[1-9]\d{0,2}|\d?\.?\d{1,6})"
 _TERM = re.compile(rf"(1|logn)/n(?:\^{_POWER})?|n\^-{_POWER}")
 
@@ -81,7 +82,7 @@ def boundary_field(experiment: Experiment, N: int) -> int:
 
 def margin_shift(experiment: Experiment, N: int) -> float:
     """δ(N): how far whole-number fields move the margin from κ. Zero for Gaussian rows."""
-    if experiment.disorder == "gaussian":
+    if not experiment.ensemble.whole_fields:
         return 0.0
     return float(Decimal(boundary_field(experiment, N)) / Decimal(N).sqrt() - experiment.kappa)
 
@@ -91,11 +92,6 @@ def _corrections(experiment: Experiment, form: Form, sizes: ArrayLike) -> Array:
     N = np.asarray(sizes, dtype=float)
     shift = np.array([margin_shift(experiment, int(size)) for size in N])
     return np.column_stack([*(term.at(N) for term in form.terms), shift, shift**2])
-
-
-def _rank(columns: Array) -> int:
-    norms = np.linalg.norm(columns, axis=0)
-    return int(np.linalg.matrix_rank(columns / np.where(norms > 0, norms, 1), tol=1e-9))
 
 
 @dataclass(frozen=True)
@@ -109,8 +105,13 @@ class Fit:
     alpha: float
     stat_error: float
     coefficients: tuple[float, ...]  # of the form's terms, then of δ and δ²
+    slowest_error: float  # the statistical error of the first coefficient
     chi2: float
     dof: int
+
+    def __repr__(self) -> str:
+        limit = f"{self.alpha:.6g} ± {self.stat_error:.2g}"
+        return f"Fit({self.name}, N = {self.min_N} to {self.max_N}: {limit})"
 
     @property
     def name(self) -> str:
@@ -136,35 +137,45 @@ class Fit:
 
 def fit_windows(experiment: Experiment, form: Form, points: pd.DataFrame) -> list[Fit]:
     """Fits to rows of `summary`: first to all of them, then dropping the smallest N in turn."""
-    sizes, means, errors = points[["N", "capacity", "capacity_error"]].to_numpy(float).T
-    corrections = _corrections(experiment, form, sizes) / errors[:, None]
-    fits = []
-    for start in range(len(sizes)):
-        columns, weights = corrections[start:], 1 / errors[start:]
-        used = list(range(len(form.terms)))
-        for shift in (-2, -1):
-            if experiment.disorder != "gaussian" and _rank(columns[:, [*used, shift]]) > len(used):
-                used.append(shift)
-        design = np.column_stack([weights, columns[:, used]])
-        dof = len(design) - design.shape[1]
-        # Where δ mimics a constant, these sizes cannot tell κ from its neighbours.
-        if dof < form.least_dof or _rank(design) < design.shape[1]:
-            continue
-        target, solver = means[start:] * weights, np.linalg.pinv(design)
-        solution = solver @ target
-        coefficients = np.zeros(columns.shape[1])
-        coefficients[used] = solution[1:]
-        fits.append(
-            Fit(
-                experiment,
-                form,
-                min_N=int(sizes[start]),
-                max_N=int(sizes[-1]),
-                alpha=float(solution[0]),
-                stat_error=float(np.linalg.norm(solver[0])),
-                coefficients=tuple(coefficients.tolist()),
-                chi2=float(np.sum((design @ solution - target) ** 2)),
-                dof=dof,
-            )
+    sizes, means, errors = (
+        points[name].to_numpy(float) for name in ("N", "capacity", "capacity_error")
+    )
+    if not len(sizes):
+        return []
+    # All windows are solved at once. A size left out, or a column not used, is all zeros.
+    weights = np.triu(np.ones((len(sizes), 1)) / errors)
+    columns = np.column_stack([np.ones_like(sizes), _corrections(experiment, form, sizes)])
+    design = weights[:, :, None] * columns
+    norms = np.linalg.norm(design, axis=1, keepdims=True)
+    scales = 1 / np.where(norms > 0, norms, np.inf)
+    for shift in (len(form.terms) + 1, len(form.terms) + 2):
+        corrections = (design * scales)[:, :, 1 : shift + 1]
+        if corrections[:, :, -1].any():  # δ and δ² count only where the form lacks them.
+            scales[_rank(corrections) == _rank(corrections[:, :, :-1]), :, shift] = 0
+    scaled, parameters = design * scales, np.count_nonzero(scales, axis=(1, 2))
+    solvers = np.linalg.pinv(scaled, rtol=INDEPENDENT / 100) * scales.mT
+    targets = (weights * means)[:, :, None]
+    solutions, stat_errors = solvers @ targets, np.linalg.norm(solvers, axis=2)
+    chi2 = ((design @ solutions - targets) ** 2).sum(axis=(1, 2))
+    dof = np.count_nonzero(weights, axis=1) - parameters
+    # Where δ mimics a constant, these sizes cannot tell κ from its neighbours.
+    sound = (dof >= form.least_dof) & (_rank(scaled) == parameters)
+    return [
+        Fit(
+            experiment,
+            form,
+            min_N=int(sizes[start]),
+            max_N=int(sizes[-1]),
+            alpha=float(solutions[start, 0, 0]),
+            stat_error=float(stat_errors[start, 0]),
+            coefficients=tuple(solutions[start, 1:, 0].tolist()),
+            slowest_error=float(stat_errors[start, 1]),
+            chi2=float(chi2[start]),
+            dof=int(dof[start]),
         )
-    return fits
+        for start in np.flatnonzero(sound)
+    ]
+
+
+def _rank(unit_columns: Array) -> NDArray[np.intp]:
+    return np.asarray(np.linalg.matrix_rank(unit_columns, tol=INDEPENDENT))

@@ -140,7 +140,7 @@ def _draw_entropy(series: Series, curves: pd.DataFrame, axes: Axes) -> None:
     own = series.experiment.ensemble.whole_fields
     for N, curve, colour in by_size(curves):
         # Further on, the mean would describe a few lucky instances.
-        usual = curve[curve["empty"] <= 0.5]
+        usual = curve[curve["unsolvable"] <= 0.5]
         alpha, mean, error = usual["alpha"], usual["entropy"], usual["stderr"]
         axes.plot(alpha, mean, ".-", color=colour, lw=1, ms=3, label=f"$N$ = {N}")
         axes.fill_between(alpha, mean - error, mean + error, color=colour, alpha=0.25, lw=0)
@@ -161,9 +161,9 @@ def _draw_entropy(series: Series, curves: pd.DataFrame, axes: Axes) -> None:
 def _draw_unsolvable(series: Series, curves: pd.DataFrame, axes: Axes) -> None:
     for N, curve, colour in by_size(curves):
         axes.plot(
-            curve["alpha"], curve["empty"], ".-", color=colour, lw=1, ms=3, label=f"$N$ = {N}"
+            curve["alpha"], curve["unsolvable"], ".-", color=colour, lw=1, ms=3, label=f"$N$ = {N}"
         )
-    reach = _fall(curves.assign(p=1 - curves["empty"]))[1]
+    reach = _fall(curves.assign(p=1 - curves["unsolvable"]))[1]
     if (alpha_star := series.theory()) is not None:
         axes.axvline(alpha_star, label=theory_label(alpha_star), **THEORY)
         reach = max(reach, 1.1 * alpha_star)

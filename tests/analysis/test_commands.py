@@ -12,6 +12,8 @@ def test_from_nothing_to_an_estimate(cli, tmp_path):
     assert result["theory"] == pytest.approx(0.8330786)
     (headline,) = (fit for fit in result["fits"] if fit["role"] == "headline")
     assert (headline["alpha"], headline["form"]) == (result["alpha"], result["form"])
+    assert result["whole_powers"]["total_error"] < result["total_error"]
+    assert abs(result["slow_term"]["coefficient"]) < 3 * result["slow_term"]["total_error"]
     assert (tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG")
 
     assert f"α⋆ = {result['alpha']:.1f}" in cli("extrapolate", "run.csv").stdout
@@ -35,6 +37,14 @@ def test_a_spreadsheets_table(cli, tmp_path):
     assert [(row["N"], row["successes"]) for row in rows] == [(25, 3), (30, 0)]
 
 
+def test_crossings_and_widths(cli):
+    options = ["probability", "--reference", "--N", "16,32", "--format", "json"]
+    (pair,) = json.loads(cli(*options, "--crossings").stdout)
+    assert pair["low"] < pair["alpha"] < pair["high"] < pair["low"] + 0.005
+    small, large = json.loads(cli(*options, "--widths").stdout)
+    assert small["width"] / large["width"] == pytest.approx(2**0.5, rel=0.1)
+
+
 def test_entropy_says_what_it_does_with_empty_instances(cli):
     trials = cli("enumerate", "--N", 6, "--trials", 5, "--out", "-").stdout
     done = cli("entropy", "-", input=trials)
@@ -50,6 +60,8 @@ def test_entropy_says_what_it_does_with_empty_instances(cli):
         (["summary", "--reference", "--kappa", "0.123"], "the reference set has no"),
         (["entropy", "run.csv", "--plot", "plot.jpg"], "must end in"),
         (["probability", "run.csv", "--confidence", "95"], "confidence must lie"),
+        (["probability", "--reference", "--crossings", "--alpha", "1"], "only one of"),
+        (["probability", "--reference", "--crossings", "--N", "8"], "need two sizes"),
         (["extrapolate", "run.csv", "--form", "N"], "a form is"),
         (["extrapolate", "run.csv"], "run.csv"),
     ],

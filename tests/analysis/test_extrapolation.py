@@ -57,6 +57,48 @@ def test_the_errors_follow_the_documented_rule():
     assert (result.alpha, result.syst_error) == pytest.approx((headline["alpha"], spread))
 
 
+def test_whole_powers_and_a_slow_term_are_told_apart(with_means):
+    sizes = range(8, 65, 4)
+    whole = capacity.extrapolate(with_means(smooth, sizes, 10**9))
+    assert whole.whole_powers.value == pytest.approx(0.6, abs=1e-8)
+    assert {str(fit.form) for fit in whole.whole_powers.votes} <= {
+        "1/N", "1/N + 1/N^2", "1/N + 1/N^2 + 1/N^3"
+    }  # fmt: skip
+    assert whole.slow_term.value == pytest.approx(0, abs=1e-6)
+    slow = capacity.extrapolate(with_means(lambda N: smooth(N) - 0.07 / N**0.5, sizes, 10**9))
+    assert slow.slow_term.value == pytest.approx(-0.07, abs=1e-6)
+    assert slow.slow_term.total_error < 0.02
+
+
+def test_the_slow_terms_error_equals_scipys():
+    result = capacity.extrapolate(noisy())
+    fit = result.slow_term.headline
+    points = result.points[result.points["N"] >= fit.min_N]
+    N, means, errors = (
+        points[name].to_numpy(float) for name in ["N", "capacity", "capacity_error"]
+    )
+
+    def model(N, limit, *sizes):
+        return limit + sum(c * term.at(N) for c, term in zip(sizes, fit.form.terms, strict=True))
+
+    start = np.ones(1 + len(fit.form.terms))
+    best, covariance = curve_fit(model, N, means, start, sigma=errors, absolute_sigma=True)
+    found = result.slow_term.value, result.slow_term.stat_error
+    assert found == pytest.approx((best[1], covariance[1, 1] ** 0.5), rel=1e-4)
+
+
+def test_the_display_is_short():
+    result = capacity.extrapolate(noisy())
+    assert result.quote() in repr(result)
+    for shown in (
+        result,
+        result.headline,
+        result.slow_term,
+        capacity.extrapolate(noisy(), max_N=9),
+    ):
+        assert len(repr(shown)) < 250
+
+
 def test_the_theory_takes_no_part(monkeypatch):
     expected = capacity.extrapolate(noisy()).quote()
     monkeypatch.setattr(Series, "theory", lambda self: pytest.fail("the theory was consulted"))

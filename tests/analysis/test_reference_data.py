@@ -28,7 +28,7 @@ def test_the_script_resumes_and_ships_exactly_its_plan(tmp_path, capsys):
 @each_product
 def test_the_shipped_trials_are_those_planned(product):
     path = DATA / product.name
-    assert path in capacity.reference_files(**vars(product.experiment))
+    assert any(map(path.samefile, capacity.reference_files(**vars(product.experiment))))
     runs = capacity.describe_runs(path)[["seed", "first_trial", "N", "trials"]]
     planned = [[product.seed, 0, N, trials] for N, trials in sorted(product.trials.items())]
     assert runs.to_numpy().tolist() == planned

@@ -103,9 +103,11 @@ def test_entropy_equals_the_mean_over_naive_counts():
     for row in rows.itertuples():
         sample = counts if row.M >= 5 else counts[:20]
         logs = pd.Series([math.log(Z[row.M]) / N for Z in sample if len(Z) > row.M], dtype=float)
-        assert (row.trials, row.empty) == (len(sample), pytest.approx(1 - len(logs) / len(sample)))
-        expected = (logs.mean(), logs.sem())
-        assert (row.entropy, row.stderr) == pytest.approx(expected, nan_ok=True, abs=1e-8)
+        assert row.trials == len(sample)
+        assert row.unsolvable == pytest.approx(1 - len(logs) / len(sample))
+        expected = (logs.mean(), logs.sem(), (N * logs).var())
+        found = (row.entropy, row.stderr, row.variance)
+        assert found == pytest.approx(expected, nan_ok=True, abs=1e-8)
         assert row.annealed == pytest.approx((1 - row.M / N) * math.log(2))
 
 
@@ -113,6 +115,31 @@ def test_the_annealed_line_of_rademacher_rows_counts_ties():
     rows = capacity.entropy(capacity.run_trials(4, 5, disorder="rademacher"))
     # 11 of the 16 sign patterns have a sum ≥ 0, so Z(1) = 11 in every instance.
     assert list(rows.loc[1, ["entropy", "annealed"]]) == pytest.approx([math.log(11) / 4] * 2)
+
+
+def test_the_entropys_zero_is_that_of_its_tangent_with_the_jackknifes_error():
+    trials = capacity.run_trials(10, 300)
+    M = int(np.sort(trials["M_N"])[15])  # the last M at which at most 5% have no solution
+    Z = capacity.read_counts(trials).pivot(index="trial", columns="M", values="Z")
+    logs = np.log(Z.loc[Z[M] > 0, [M - 1, M]].to_numpy(float))
+
+    def zero(sums):
+        return (M + sums[1] / (sums[0] - sums[1])) / 10
+
+    without_one = zero((logs.sum(axis=0) - logs).T)
+    row = capacity.entropy(trials).iloc[0]
+    assert row["zero"] == pytest.approx(zero(logs.sum(axis=0)))
+    assert row["zero_error"] == pytest.approx(without_one.std() * len(logs) ** 0.5, rel=0.02)
+    assert capacity.entropy(capacity.run_trials(10, 300, counts=9))["zero"].isna().all()
+
+
+def test_the_replica_value_meets_the_counts_and_vanishes_at_the_threshold():
+    rows = capacity.entropy(capacity.reference_files(), sizes=[24]).set_index("M")
+    assert rows.loc[12, "replica"] == pytest.approx(rows.loc[12, "entropy"], abs=0.005)
+    assert rows.loc[20, "replica"] == pytest.approx(0, abs=0.0005)  # 20/24 is α⋆ + 0.00025
+    slabs = capacity.entropy(capacity.run_trials(6, 5, model="symmetric", kappa=1))
+    assert list(slabs["replica"]) == pytest.approx(list(slabs["annealed"]))
+    assert capacity.entropy(capacity.run_trials(6, 5, kappa=9))["replica"].isna().all()
 
 
 def test_entropy_needs_counts():

@@ -1,0 +1,74 @@
+"""Plans the reference trials that give the least total error for a budget of core-minutes.
+
+    python benchmarks/plan_reference.py 360
+
+The first release's trials are kept and get the control. Each size gets some new trials, and the
+rest of the time is spread in a bell over the sizes. Every bell is tried with the real rule on
+synthetic means, so no real M_N enters a plan.
+"""
+
+import sys
+from itertools import product
+
+import numpy as np
+import pandas as pd
+from error_coverage import TRUTHS, Array
+
+from capacity.analysis.extrapolation import apply_rule
+from capacity.analysis.fits import LEAST_TRIALS
+from capacity.analysis.selection import Series
+from capacity.model.experiment import Experiment
+from capacity_data.regenerate import RELEASED
+
+SIZES = np.array([*RELEASED, 68, 72])
+KEPT = np.array([RELEASED.get(N, 0) for N in SIZES])
+# Seconds a trial on one core of an AMD EPYC (Zen 5), at some sizes.
+SEARCH = {4: 1e-6, 12: 6e-6, 24: 6e-5, 32: 3e-4, 40: 1.3e-3, 48: 0.012, 56: 0.12, 64: 1.5, 72: 17}
+CONTROL = {4: 3e-6, 12: 1e-5, 24: 4e-5, 40: 1.2e-4, 72: 5e-4}
+CONTROLLED_VARIANCE = 2.4  # of M_N − C, nearly the same at every size
+BELLS = list(product([24, 32, 40, 48, 56, 64], [4, 10]))  # centre and spread
+CORRECTIONS = list(TRUTHS.values())[1:7]  # the rule's own forms of two terms or more
+CAMPAIGNS = 240
+
+
+def seconds(measured: dict[int, float]) -> Array:
+    return np.exp(np.interp(SIZES, list(measured), np.log(list(measured.values()))))
+
+
+def new_trials(minutes: float, centre: float, spread: float) -> Array:
+    each = seconds(SEARCH) + seconds(CONTROL)
+    # Only new trials tell the variance of M_N − C, which the kept ones need for their error.
+    least = np.maximum(LEAST_TRIALS, 2 * np.sqrt(KEPT))
+    spare = 60 * minutes - KEPT @ seconds(CONTROL) - least @ each
+    if spare < 0:
+        raise SystemExit(f"the least plan takes {minutes - spare / 60:.0f} core-minutes")
+    bell = np.exp(-(((SIZES - centre) / spread) ** 2) / 2)
+    return np.array([float(f"{count:.2g}") for count in least + spare * bell / bell.sum() / each])
+
+
+def typical_error(trials: Array) -> float:
+    """The total error's geometric mean. Every plan meets the same corrections and the same luck."""
+    random, totals = np.random.default_rng(0), []
+    errors = np.sqrt(CONTROLLED_VARIANCE / trials) / SIZES
+    rows = pd.DataFrame({"N": SIZES, "trials": trials, "variance": 1, "capacity_error": errors})
+    for campaign in range(CAMPAIGNS):
+        terms = np.array(CORRECTIONS[campaign % len(CORRECTIONS)](SIZES.astype(float)))
+        factors = [1, *random.choice([-1, 1], len(terms) - 1)] * random.uniform(
+            0.3, 1.5, len(terms)
+        )
+        means = 1 + factors @ terms + errors * random.standard_normal(len(SIZES))
+        totals.append(apply_rule(Series(Experiment()), rows.assign(capacity=means)).total_error)
+    return float(np.exp(np.nanmean(np.log(totals))))
+
+
+def main(minutes: float) -> None:
+    plans = []
+    for centre, spread in BELLS:
+        new = new_trials(minutes, centre, spread)
+        plans.append((typical_error(KEPT + new), new.astype(int).tolist()))
+        print(f"centre {centre}, spread {spread}: total error {plans[-1][0]:.5f}", flush=True)
+    print("New trials:", dict(zip(SIZES.tolist(), min(plans)[1], strict=True)))
+
+
+if __name__ == "__main__":
+    main(float(sys.argv[1]))
