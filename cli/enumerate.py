@@ -23,6 +23,11 @@ from .progress import progress
 @options.model
 @options.disorder
 @options.counts
+@click.option(
+    "--control",
+    is_flag=True,
+    help="Record a control variate, for a sharper mean. Also adds it to stored trials.",
+)
 @options.threads
 @click.option(
     "--out",

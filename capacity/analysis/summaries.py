@@ -1,16 +1,33 @@
 """Moments and quantiles of M_N."""
 
-from typing import Unpack
+from collections import defaultdict
+from typing import Unpack, cast
 
 import numpy as np
 import pandas as pd
 
+from capacity.analysis.controlled import ControlSums, controlled_estimate
 from capacity.analysis.selection import EXPERIMENT, Selection, histogram, in_order, loaded, selector
 from capacity.model.moments import moments
+from capacity.model.trials import experiment_columns
 from capacity.storage.layouts import TRIALS
+from capacity.storage.results import Results
 from capacity.storage.sources import Paths
 
 QUANTILES = {"min": 0, "q25": 0.25, "median": 0.5, "q75": 0.75, "max": 1}
+
+
+def _control_sums(results: Results) -> dict[tuple[object, ...], ControlSums]:
+    """For each experiment and N at which some trial has the control."""
+    parts = defaultdict(list)
+    for part in results.ranges:
+        if part.control_sum is not None:
+            n, M_N = len(part.trials), sum(value * bar for value, bar in part.tally.items())
+            squares = part.residual_squares
+            paired = (0, 0, 0) if squares is None else (n, M_N - part.control_sum, squares)
+            size = *experiment_columns(part.family.experiment).values(), part.family.N
+            parts[size].append((n, M_N, part.control_sum, *paired))
+    return {size: ControlSums(*map(sum, zip(*sums, strict=True))) for size, sums in parts.items()}
 
 
 def summary(source: Paths, **only: Unpack[Selection]) -> pd.DataFrame:
@@ -18,6 +35,7 @@ def summary(source: Paths, **only: Unpack[Selection]) -> pd.DataFrame:
 
     `mean`, `stderr`, `variance` and the quantiles are those of M_N; `capacity` and
     `capacity_error` are the mean of M_N/N and its standard error. One trial has no variance (NaN).
+    Where any trial has the control variate, `controlled_mean` and `controlled_stderr` use it.
     Files of a measurement give its own means, which docs/measurements.md lists.
     """
     selector(only)  # Before a long read.
@@ -25,17 +43,17 @@ def summary(source: Paths, **only: Unpack[Selection]) -> pd.DataFrame:
         from capacity.analysis.measurements import means, read_measurement  # It needs SciPy.
 
         return means(*read_measurement(source, only))
-    records = []
-    for (*experiment, N), rows in histogram(source, **only).groupby([*EXPERIMENT, "N"]):
+    records, sums = [], _control_sums(source)
+    for size, rows in histogram(source, **only).groupby([*EXPERIMENT, "N"]):
         values, weights = rows["M_N"].tolist(), rows["trials"].tolist()
         levels = list(QUANTILES.values())
         quantiles = np.quantile(values, levels, weights=weights, method="inverted_cdf")
-        records.append(
-            dict(zip(EXPERIMENT, experiment, strict=True))
-            | {"N": N, **moments(dict(zip(values, weights, strict=True)))._asdict()}
-            | dict(zip(QUANTILES, quantiles, strict=True))
-        )
-    table = in_order(pd.DataFrame(records))
-    return table.assign(
-        capacity=table["mean"] / table["N"], capacity_error=table["stderr"] / table["N"]
-    )
+        plain, N = moments(dict(zip(values, weights, strict=True))), cast(int, size[-1])
+        record = dict(zip([*EXPERIMENT, "N"], size, strict=True)) | plain._asdict()
+        record |= zip(QUANTILES, quantiles, strict=True)
+        record |= {"capacity": plain.mean / N, "capacity_error": plain.stderr / N}
+        if size in sums:
+            estimate = controlled_estimate(N, plain.trials, plain.mean, plain.variance, sums[size])
+            record |= zip(("controlled_mean", "controlled_stderr"), estimate, strict=True)
+        records.append(record)
+    return in_order(pd.DataFrame(records))

@@ -23,6 +23,11 @@ def whole_number(value: SupportsIndex, name: str, least: int) -> int:
     return number
 
 
+def trial_range(first_trial: int, trials: int) -> range:
+    first = whole_number(first_trial, "the first trial", 0)
+    return range(first, first + whole_number(trials, "the number of trials", 1))
+
+
 def _typed_sizes(part: str) -> range:
     if match := _SIZES.fullmatch(part.strip()):
         first, last, step = int(match[1]), int(match[2] or match[1]), int(match[3] or 1)

@@ -14,7 +14,7 @@ from capacity.model.trials import Trials
 from capacity.progress import Progress
 from capacity.storage.layouts import Layout
 
-from .arguments import whole_number
+from .arguments import trial_range
 from .outcomes import AnyOutcome, Campaign
 from .scheduling import solve_in_order
 from .unfinished import Unfinished
@@ -57,8 +57,7 @@ def run_jobs(
     `check_stored` may refuse a file before anything is written. The others are `run_campaign`'s.
     """
     start, deadline = time.monotonic(), resolve_deadline(time_limit)
-    first_trial = whole_number(first_trial, "the first trial", 0)
-    wanted = range(first_trial, first_trial + whole_number(trials, "the number of trials", 1))
+    wanted = trial_range(first_trial, trials)
     outcomes = {job.family: outcome for job, outcome in jobs.items()}
     experiment, seed, N, _ = next(iter(outcomes))
     check_identity(seed, N, wanted[-1])

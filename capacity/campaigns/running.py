@@ -1,19 +1,22 @@
 """Campaigns of M_N and its counts."""
 
 import logging
+import time
 from collections.abc import Iterable
 from functools import partial
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from capacity.engines.batches import Job, plan_job
-from capacity.errors import InputError
+from capacity.engines.limits import resolve_deadline
+from capacity.errors import InputError, Interrupted
 from capacity.model.experiment import Experiment, Kappa
 from capacity.model.trials import Batch
 from capacity.progress import Progress
-from capacity.storage.layouts import TRIALS
+from capacity.storage.layouts import CONTROLLED_TRIALS, TRIALS, stored_layout
 
-from .arguments import Sizes, parse_sizes, whole_number
+from .arguments import Sizes, parse_sizes, trial_range, whole_number
 from .jobs import run_jobs
 from .outcomes import Campaign, SizeOutcome
 
@@ -28,6 +31,33 @@ log = logging.getLogger(__name__)
 def _jobs(N: Sizes, seed: int, counts: str | int, experiment: Experiment) -> list[Job]:
     seed = whole_number(seed, "the seed", 0)
     return [plan_job(experiment, seed, size, counts) for size in parse_sizes(N)]
+
+
+def _sizes(jobs: list[Job], control: bool) -> dict[Any, SizeOutcome]:
+    if not control:
+        return {job: SizeOutcome(job.N, job.counts_from) for job in jobs}
+    from .controls import ControlJob, ControlledJob
+
+    return {
+        ControlledJob(job, ControlJob(job.family)): size
+        for job, size in _sizes(jobs, False).items()
+    }
+
+
+def _add_controls(path: Path, sizes: dict[Any, SizeOutcome], wanted: range, **options: Any) -> None:  # noqa: ANN401
+    from capacity.storage.results import load_results
+
+    from .controls import add_controls
+
+    start, families = time.monotonic(), [job.family for job in sizes]
+    try:
+        add_controls(path, families, wanted, **options)
+    except KeyboardInterrupt:
+        results, (experiment, seed, *_) = load_results(path), families[0]
+        for job, size in sizes.items():
+            size.recall(results, job.family, wanted)
+        campaign = Campaign(experiment, seed, wanted, [*sizes.values()], time.monotonic() - start)
+        raise Interrupted(campaign=campaign) from None
 
 
 def _check_counts(jobs: Iterable[Job], by_default: bool, results: "Results", wanted: range) -> None:
@@ -53,23 +83,31 @@ def run_campaign(
     model: str = "halfspace",
     disorder: str = "gaussian",
     counts: str | int = "auto",
+    control: bool = False,
     threads: int | None = None,
     out: str | PathLike[str] | BinaryIO | None = None,
     time_limit: float | str | None = None,
-    scheduler: str | None = None,
+    scheduler: str | PathLike[str] | None = None,
     progress: Progress | None = None,
 ) -> Campaign[SizeOutcome]:
     """Solves trials first_trial … first_trial + trials − 1 at each N, smallest N first.
 
     N is like 24, [8, 12] or "8:40:4". `counts` is "all", "none", the first M to count, or "auto"
-    (all up to N = 28). `out` is a trial file, whose trials count towards the total, or a binary
-    stream. `time_limit` is in seconds, or like "2h". `scheduler` is a Dask scheduler's address.
+    (all up to N = 28). `control` records the control variate, also for trials already stored.
+    `out` is a trial file, whose trials count towards the total, or a binary stream. `time_limit` is
+    in seconds, or like "2h". `scheduler` is a Dask scheduler's address or file.
     Ctrl-C raises `Interrupted`, a KeyboardInterrupt that carries the outcome so far.
     """
     jobs = _jobs(N, seed, counts, Experiment.of(model, disorder, kappa))
+    sizes, path = _sizes(jobs, control), Path(out) if isinstance(out, str | PathLike) else None
+    if control and path:
+        deadline, wanted = resolve_deadline(time_limit), trial_range(first_trial, trials)
+        options = {"threads": threads, "scheduler": scheduler, "progress": progress}
+        _add_controls(path, sizes, wanted, deadline=deadline, **options)
+        time_limit = max(deadline - time.monotonic(), 1e-9)
     return run_jobs(
-        {job: SizeOutcome(job.N, job.counts_from) for job in jobs},
-        TRIALS,
+        sizes,
+        CONTROLLED_TRIALS if control else (path and stored_layout(path)) or TRIALS,
         trials,
         first_trial=first_trial,
         threads=threads,
@@ -87,14 +125,14 @@ def solve_trials(
     *,
     seed: int = 0,
     counts: str | int = "auto",
+    control: bool = False,
     **options: Any,  # noqa: ANN401
 ) -> list[Batch]:
     """The trials of `run_trials`, as arrays."""
     choices = {name: options.pop(name) for name in vars(Experiment()) if name in options}
     jobs = _jobs(N, seed, counts, Experiment.of(**choices))
     batches: list[Batch] = []
-    sizes = {job: SizeOutcome(job.N, job.counts_from) for job in jobs}
-    run_jobs(sizes, TRIALS, trials, out=batches, **options)
+    run_jobs(_sizes(jobs, control), TRIALS, trials, out=batches, **options)
     return batches
 
 
@@ -102,4 +140,5 @@ def run_trials(N: Sizes, trials: int, **options: Any) -> "pd.DataFrame":  # noqa
     """One row a trial, in the trial file's columns. Takes `run_campaign`'s options but `out`."""
     from capacity.storage.frames import trial_frame
 
-    return trial_frame(solve_trials(N, trials, **options))
+    layout = CONTROLLED_TRIALS if options.get("control") else TRIALS
+    return trial_frame(solve_trials(N, trials, **options), layout)

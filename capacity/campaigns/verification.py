@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from capacity.display import brief
 from capacity.engines.batches import Job, plan_job
 from capacity.engines.limits import resolve_threads
+from capacity.engines.variate import control_values
 from capacity.model.experiment import least_field
 from capacity.model.instances import GRID_BITS, instance
 from capacity.model.trials import Batch, Family, Trials
@@ -73,6 +74,19 @@ def _check_witnesses(batch: Batch, report: Verification, total: int, progress: P
             progress(report.witnesses / total, f"{report.witnesses:,} witnesses checked")
 
 
+def _check_controls(batch: Batch, report: Verification) -> None:
+    if batch.control is None or not (places := np.flatnonzero(~np.isnan(batch.control))).size:
+        return
+    found = control_values(*batch.family[:3], batch.trials[places])
+    for index, control in zip(places.tolist(), found.tolist(), strict=True):
+        # A maths library's last bit may move it by a thousandth.
+        if abs(control - batch.control[index]) > 0.0015:
+            report.mismatches.append(
+                f"{batch.place(index)}: trial {batch.trials[index]} has the control {control}, "
+                f"not {batch.control[index]}"
+            )
+
+
 def _sample(results: Results, size: int, seed: int) -> list[Batch]:
     total = sum(len(part.trials) for part in results.ranges)
     chosen = np.zeros(total, bool)
@@ -123,7 +137,7 @@ def verify(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Verification:
-    """Checks every witness exactly, and solves `recompute` trials again.
+    """Checks every witness exactly and every control, and solves `recompute` trials again.
 
     They are chosen at random, by `sample_seed` if it is given. A row that contradicts itself or
     another row is a mismatch too, and ends the checking.
@@ -143,5 +157,6 @@ def verify(
     for batch in cast(Iterator[Batch], results.batches()):
         plan_job(*batch.family[:3], "none")  # Within its limits, no sum here overflows.
         _check_witnesses(batch, report, results.rows, progress)
+        _check_controls(batch, report)
     _recompute(sample, report, threads, progress)
     return report

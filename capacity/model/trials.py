@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from capacity.model.experiment import Experiment
 
 Integers = NDArray[np.int64]
+Floats = NDArray[np.float64]
 Value = int | float | str | tuple[int, ...] | None
 
 
@@ -70,6 +71,7 @@ class Batch(Trials):
     M_N: Integers
     witnesses: NDArray[np.int8]  # One row a trial; no columns if its file has no witnesses.
     counts: Integers  # Each trial's Z(counts_from) … Z(M_N) in turn.
+    control: Floats | None = None  # The control variate; NaN for a trial without it.
 
     @property
     def counts_per_trial(self) -> Integers:
@@ -92,6 +94,7 @@ class Batch(Trials):
             M_N=self.M_N[chosen],
             witnesses=self.witnesses[chosen],
             counts=self.counts[chosen.repeat(self.counts_per_trial)],
+            control=None if self.control is None else self.control[chosen],
         )
 
 

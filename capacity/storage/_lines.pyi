@@ -3,8 +3,14 @@ from numpy.typing import NDArray
 
 from capacity.model.trials import Batch
 
+NO_CONTROL: int
+
 def format_lines(
-    start: bytes, batch: Batch, results: NDArray[np.bytes_], counts_from: bytes
+    start: bytes,
+    batch: Batch,
+    results: NDArray[np.bytes_],
+    counts_from: bytes,
+    controls: NDArray[np.int64] | None,
 ) -> bytes: ...
 
 class Parser:

@@ -6,7 +6,7 @@ Plain `char` is signed on some processors and unsigned on others, so it is never
 import numpy as np
 
 from libc.math cimport fabs
-from libc.stdint cimport int8_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport INT64_MIN, int8_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memchr, memcmp, memcpy, strlen
 
 cdef enum:
@@ -15,6 +15,8 @@ cdef enum:
     MAX_ROWS = 2_000_000_000
 
 cdef int64_t TRIAL_LIMIT = 1_000_000_000_000_000
+# Controls pass in and out as whole thousandths, or as this where the cell is empty.
+NO_CONTROL = INT64_MIN
 
 
 cdef inline char* put_text(char* out, const char* text, size_t length) noexcept nogil:
@@ -34,7 +36,19 @@ cdef inline char* put_number(char* out, uint64_t value) noexcept nogil:
     return out + length
 
 
-def format_lines(bytes start, batch, results, bytes counts_from):
+cdef inline char* put_control(char* out, int64_t value) noexcept nogil:
+    out = put_text(out, ",-", 1 + (INT64_MIN < value < 0))
+    if value == INT64_MIN:
+        return out
+    if value < 0:
+        value = -value
+    cdef char* point = put_number(out, value // 1000)
+    out = put_number(point, 1000 + value % 1000)
+    point[0] = c"."
+    return out
+
+
+def format_lines(bytes start, batch, results, bytes counts_from, const int64_t[:] controls):
     """One line a trial. `results` (zero-ended bytes) and `counts_from` bring their own commas."""
     cdef const int64_t[:] trials = batch.trials, lengths = batch.counts_per_trial
     cdef const int64_t[:] counts = batch.counts
@@ -44,9 +58,10 @@ def format_lines(bytes start, batch, results, bytes counts_from):
     cdef Py_ssize_t first_length = len(start), middle_length = len(counts_from)
     cdef Py_ssize_t width = results.itemsize, N = witnesses.shape[1], row, i, taken = 0
     cdef const uint8_t[:, ::1] result = results.view(np.uint8).reshape(-1, width)
-    if np.sum(lengths) != len(counts):
+    cdef bint controlled = controls is not None
+    if np.sum(lengths) != len(counts) or (controlled and len(controls) != len(trials)):
         raise ValueError("the counts do not match their trials")
-    cdef Py_ssize_t longest = first_length + MAX_DIGITS + 1 + width + N + middle_length + 1
+    cdef Py_ssize_t longest = first_length + 2 * MAX_DIGITS + width + N + middle_length + 5
     cdef uint8_t[::1] buffer = np.empty(
         len(trials) * longest + len(counts) * (MAX_DIGITS + 2) + 1, np.uint8
     )
@@ -65,6 +80,8 @@ def format_lines(bytes start, batch, results, bytes counts_from):
                     out = put_text(out, " ", 1)
                 out = put_number(out, counts[taken])
                 taken += 1
+            if controlled:
+                out = put_control(out, controls[row])
             out = put_text(out, "\n", 1)
     return text[:out - text]
 
@@ -76,17 +93,19 @@ cdef class Parser:
     cdef const char* end
     cdef Py_ssize_t lines_read, spins_read, counts_read
     cdef int64_t N, counts_from
+    cdef bint controlled
     cdef int8_t[::1] spins
     cdef int64_t[::1] counts
 
     def read(self, bytes text, bytes header):
         """None if any line is odd. Otherwise, for each start of a line and counts_from (−1 for
-        none), the runs of such lines: their columns (trial, M_N, line), spins and counts.
+        none), the runs of such lines: their rows (trial, M_N, line, control), spins and counts.
         """
         if not text.endswith(b"\n"):
             return None
+        self.controlled = header.endswith(b",control\n")
         self.cursor, self.end = text, <const char*>text + len(text)
-        table = np.empty((text.count(b"\n"), 3), np.int64)
+        table = np.empty((text.count(b"\n"), 4), np.int64)
         self.spins = spins = np.empty(len(text), np.int8)
         self.counts = counts = np.empty(len(text) // 2, np.int64)
         cdef int64_t[:, ::1] rows = table
@@ -167,7 +186,23 @@ cdef class Parser:
         self.counts_from = self.number()
         if self.counts_from > MAX_ROWS or not self.take(c","):
             return False
-        return self.read_counts(0 if self.counts_from < 0 else max(0, M_N - self.counts_from + 1))
+        if not self.read_counts(0 if self.counts_from < 0 else max(0, M_N - self.counts_from + 1)):
+            return False
+        row[3] = INT64_MIN
+        if self.controlled and not self.take(c","):
+            return False
+        return self.take(c"\n") or (self.controlled and self.read_control(&row[3]))
+
+    cdef bint read_control(self, int64_t* control) noexcept:
+        cdef int64_t sign = -1 if self.take(c"-") else 1, whole = self.number()
+        if not (0 <= whole <= MAX_ROWS and self.take(c".")):
+            return False
+        cdef const char* decimals = self.cursor
+        cdef int64_t thousandths = self.number()
+        if self.cursor - decimals != 3:
+            return False
+        control[0] = sign * (1000 * whole + thousandths)
+        return self.take(c"\n")
 
     cdef bint read_capacity(self, double expected) noexcept:
         cdef double value = self.number(), unit = 1
@@ -201,7 +236,7 @@ cdef class Parser:
                 return False
             self.counts[self.counts_read + i] = previous = Z
         self.counts_read += length
-        return self.take(c"\n")
+        return True
 
 
 def digests(const int64_t[:] counts_per_trial, const int64_t[:] counts, int64_t skipped):

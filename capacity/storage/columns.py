@@ -12,11 +12,13 @@ from capacity.files.tables import SAMPLE_LINES, Row, Table, column_key, is_numbe
 from capacity.model.instances import TRIAL_LIMIT
 from capacity.model.trials import Family, Value, experiment_columns
 
-from .layouts import HISTOGRAMS, MEASUREMENTS, TRIALS, Layout
+from .layouts import CONTROLLED_HISTOGRAMS, CONTROLLED_TRIALS, MEASUREMENTS, TRIALS, Layout
 from .records import Hints
 
 EMPTY = {"", "NA", "NaN", "nan"}
 _ROW_NUMBERS = re.compile(r"unnamed\d+|x|index|id|row|run|instance")
+_M_N_COLUMNS = CONTROLLED_TRIALS.columns + CONTROLLED_HISTOGRAMS.columns
+_CONTROLS = ("control", "control_sum", "residual_squares")
 _LIST = re.compile(r"(\d{1,99}( +|$))+")
 
 
@@ -45,10 +47,12 @@ def _layout_of(row: Row) -> Layout | None:
 class Columns:
     """Finds the header, below any titles or in a comment. `rows` then streams the data.
 
-    `exact` says that the header is known to name every column.
+    `exact` says that the header is known to name every column, and `own` that it is that layout's.
     """
 
-    def __init__(self, table: Table, origin: Origin, exact: bool = False) -> None:
+    def __init__(
+        self, table: Table, origin: Origin, exact: bool = False, own: Layout | None = None
+    ) -> None:
         self.table, self.origin = table, origin
         top: list[Row] = []
         for first in islice(table.lines, SAMPLE_LINES):
@@ -63,6 +67,7 @@ class Columns:
         longer = not exact and len(first.cells) == len(header.cells) + 1 and first.cells[-1]
         unnamed = longer and (first.cells[0] in ("0", "1") or first.text.startswith('"'))
         self._name_columns(header, [""] * bool(unnamed) + header.cells)
+        self._widest = own or (CONTROLLED_TRIALS if origin.layout is TRIALS else origin.layout)
         self.part = header.line  # Files that were joined end to end repeat the header.
         self.rows = self._data(header, chain(top[top.index(header) + 1 :], table.lines))
         self._families: dict[tuple[str, ...], Family] = {}
@@ -72,7 +77,7 @@ class Columns:
         self.names, self.keys, ignored = names, _keys(names), origin.hints.ignore
         left = [at for at, name in enumerate(names) if not {name, f"{at + 1}"} & {*ignored}]
         self.at: dict[str, int] = {}
-        for name in layout.columns + HISTOGRAMS.columns * (layout is TRIALS):
+        for name in _M_N_COLUMNS if layout is TRIALS else layout.columns:
             spelt = [at for at in left if names[at] == name]
             if len(alike := spelt or [at for at in left if self.keys[at] == column_key(name)]) > 1:
                 raise self.table.error(header, f"two columns are named {name}")
@@ -92,6 +97,8 @@ class Columns:
         origin.assumed = {k: v for k, v in usual.items() if k in layout.family and not self.has(k)}
         origin.ours = not origin.assumed and (self.has("format") or self.has("witness"))
         numbered = self.has_trials or self.has_ranges
+        if not (numbered and origin.ours and self.has("format")):
+            self.at = {name: at for name, at in self.at.items() if name not in _CONTROLS}
         self._naming = [
             name
             for name in ("format", *layout.family)
@@ -135,8 +142,15 @@ class Columns:
             whole = len(row.cells[-1]) == self.whole(row, "N")
         elif last == "counts" and self.origin.layout is TRIALS:
             whole = self._counts_are_whole(row)
-        else:  # A range's bars must add up.
-            whole = last is None or self.has_ranges or row.text.endswith('"')
+        elif last == "control":
+            whole = re.fullmatch(r"(.*[.,]\d{3})?", row.cells[-1]) is not None
+        else:  # A range's bars must add up, and its rows agree.
+            checked = self.has_ranges and (
+                last not in _CONTROLS
+                or self.whole(row, "trials")
+                <= self.whole(row, "last_trial") - self.whole(row, "first_trial")
+            )
+            whole = last is None or checked or row.text.endswith('"')
         # Our own trials can be solved again, but a typed table often just ends so.
         kept = whole or not (self.origin.ours or last == "counts")
         if not whole:
@@ -179,6 +193,12 @@ class Columns:
         number = self.table.whole_number(row, self.at[name])
         return (number,) if kind is tuple else number
 
+    def control(self, row: Row, name: str) -> float | None:
+        """In format 1, a column of that name would be the user's own."""
+        if self.cell(row, name) in EMPTY or self.whole(row, "format") == 1:
+            return None
+        return float(self.table.number(row, self.at[name]))
+
     def family(self, row: Row) -> Family:
         key = tuple(row.cells[self.at[name]] for name in self._naming)
         if key not in self._families:
@@ -187,7 +207,7 @@ class Columns:
                 read = self.table.number if name == "kappa" else self.table.whole_number
                 cells[name] = str(read(row, self.at[name]))
             try:
-                self._families[key] = self.origin.layout.family_of(self.origin.assumed | cells)
+                self._families[key] = self._widest.family_of(self.origin.assumed | cells)
             except InputError as error:
                 raise self.table.error(row, str(error)) from None
         return self._families[key]

@@ -16,7 +16,8 @@ from capacity.errors import InputError
 from capacity.model.experiment import Experiment
 from capacity.model.trials import Batch, Integers, Measured, Trials, experiment_columns
 
-from .layouts import TRIALS, Layout
+from .layouts import MEASUREMENTS, TRIALS, Layout
+from .ledger import UNCOUNTED
 from .results import Results, load_results
 from .sources import Paths
 
@@ -25,7 +26,7 @@ ROWS_PER_PIECE = 1_000_000
 log = logging.getLogger(__name__)
 
 
-def _batch_frame(batch: Batch) -> pd.DataFrame:
+def _batch_frame(batch: Batch, layout: Layout) -> pd.DataFrame:
     letters = np.where(batch.witnesses > 0, ord("u"), ord("d")).astype(np.uint32)
     counts = map(str, batch.counts.tolist())
     cells = [" ".join(islice(counts, length)) or np.nan for length in batch.counts_per_trial]
@@ -36,17 +37,18 @@ def _batch_frame(batch: Batch) -> pd.DataFrame:
         "witness": letters.view(f"U{batch.family.N}")[:, 0],
         "counts_from": pd.array([batch.counts_from], "Int64").repeat(len(cells)),
         "counts": pd.Series(cells, dtype="str"),
+        "control": np.nan if batch.control is None else batch.control,
     }
-    return pd.DataFrame(TRIALS.start(batch.family) | results)
+    return pd.DataFrame(layout.start(batch.family) | results, columns=layout.columns)
 
 
 def trial_frame(batches: Iterable[Trials], layout: Layout = TRIALS) -> pd.DataFrame:
     """One row a trial, in the layout's columns. A measurement's lists are tuples."""
-    if layout is not TRIALS:
+    if layout in MEASUREMENTS:
         measured = cast(Iterable[Measured], batches)
         rows = [layout.start(batch.family) | row for batch in measured for row in batch.rows()]
         return pd.DataFrame(rows, columns=layout.columns)
-    frames = [_batch_frame(cast(Batch, batch)) for batch in batches]
+    frames = [_batch_frame(cast(Batch, batch), layout) for batch in batches]
     return pd.concat(frames or [pd.DataFrame(columns=layout.columns)], ignore_index=True)
 
 
@@ -54,7 +56,7 @@ def read_trials(paths: Paths) -> pd.DataFrame:
     """One row a trial, in the columns of the trial file or measurement file."""
     results = load_results(paths)
     results.require_single_trials("to list trials")
-    return trial_frame(results.distinct_batches(), results.layout)
+    return trial_frame(results.distinct_batches(), results.full_layout)
 
 
 def read_histogram(paths: Paths) -> pd.DataFrame:
@@ -137,10 +139,9 @@ def iter_counts(paths: Paths, *, zeros: bool = True) -> Iterator[pd.DataFrame]:
         yield from (counts for _, counts in iter_counted(results))
         return
     largest: dict[tuple[Experiment, int], int] = defaultdict(int)
-    for part in results.ranges:
-        if part.counts_from is not None:
-            size = part.family.experiment, part.family.N
-            largest[size] = max(largest[size], *part.tally)
+    for family, ledger in results.ledgers.items():
+        size, counted = (family.experiment, family.N), ledger.counts_from != UNCOUNTED
+        largest[size] = int(ledger.M_N[counted].max(initial=largest[size]))
     for batch in _counted(results):
         last = largest[batch.family.experiment, batch.family.N] + 1
         if (length := max(1, last - (batch.counts_from or 0) + 1)) > ROWS_PER_PIECE:

@@ -1,7 +1,9 @@
 """The kinds of file that hold results, and how they are written. See docs/file-formats.md."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from capacity.model.experiment import Experiment
 from capacity.model.instances import check_identity
 from capacity.model.trials import Batch, Family, Measured, Trials, Value
 
-from ._lines import format_lines
+from ._lines import NO_CONTROL, format_lines
 from .records import Histogram
 
 FAMILY_COLUMNS = ("model", "disorder", "kappa", "seed", "N")
@@ -43,8 +45,8 @@ class Layout:
 
     def family_of(self, cells: Mapping[str, str]) -> Family:
         """The reverse of `start`. What is not given takes its default."""
-        if int(number := cells.get("format", self.format)) != self.format:
-            raise InputError(f"this release reads format {self.format}, not format {number}")
+        if not 1 <= int(number := cells.get("format", self.format)) <= self.format:
+            raise InputError(f"this release knows no format {number} with these columns")
         seed, N = int(cells.get("seed", 0)), int(cells["N"])
         check_identity(seed, N, 0)
         experiment = Experiment.of(
@@ -55,7 +57,9 @@ class Layout:
     def text(self, record: Trials | Histogram) -> bytes:
         start = self.start(record.family)
         if isinstance(record, Batch):
-            return _trial_lines(_line([*start.values(), ""])[:-1], record)
+            return _trial_lines(
+                _line([*start.values(), ""])[:-1], record, "control" in self.results
+            )
         assert isinstance(record, Measured | Histogram)
         rows = (start | row for row in record.rows())
         return b"".join(_line(row[name] for name in self.columns) for row in rows)
@@ -71,11 +75,15 @@ def _line(values: Iterable[Value]) -> bytes:
     return ",".join(map(_cell, values)).encode() + b"\n"
 
 
-def _trial_lines(start: bytes, batch: Batch) -> bytes:
+def _trial_lines(start: bytes, batch: Batch, controlled: bool) -> bytes:
     values, which = np.unique(batch.M_N, return_inverse=True)
     results = [f",{M},{M / batch.family.N},\0".encode() for M in values.tolist()]
     counts_from = f",{_cell(batch.counts_from)},".encode()
-    return format_lines(start, batch, np.array(results, dtype=bytes)[which], counts_from)
+    controls = np.full(len(which), NO_CONTROL) if controlled else None
+    if controls is not None and batch.control is not None:
+        known = ~np.isnan(batch.control)
+        controls[known] = np.rint(1000 * batch.control[known])
+    return format_lines(start, batch, np.array(results, dtype=bytes)[which], counts_from, controls)
 
 
 TRIALS = Layout(
@@ -90,6 +98,10 @@ TRIALS = Layout(
     },
 )
 HISTOGRAMS = Layout("histogram", dict.fromkeys(["M_N", "trials", "first_trial", "last_trial"], int))
+CONTROLLED_TRIALS = Layout("trial", {**TRIALS.results, "control": float}, format=2)
+CONTROLLED_HISTOGRAMS = Layout(
+    "histogram", {**HISTOGRAMS.results, "control_sum": float, "residual_squares": float}, format=2
+)
 # Each has `trial` as its first result. A `witness` is the one result that two runs need not share.
 MARGINS = Layout(
     "margin",
@@ -112,3 +124,12 @@ TEACHERS = Layout(
     {"trial": int, "M_T": int, "counts_from": int, "counts": tuple, "distance_sums": tuple},
 )
 MEASUREMENTS = [MARGINS, VIOLATIONS, GEOMETRIES, TEACHERS]
+
+
+def stored_layout(path: Path) -> Layout | None:
+    """That of a trial file as we write it, by its header."""
+    if not (os.access(path, os.R_OK) and path.is_file()):
+        return None
+    with path.open("rb") as file:
+        header = file.readline(len(CONTROLLED_TRIALS.header))
+    return next((each for each in (TRIALS, CONTROLLED_TRIALS) if each.header == header), None)

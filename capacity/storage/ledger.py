@@ -8,9 +8,10 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from capacity.model.trials import Batch, Integers, Measured, Trials
+from capacity.model.trials import Batch, Family, Floats, Integers, Measured, Trials, tally
 
 from ._lines import digests
+from .records import Histogram
 
 PAGE = 64
 UNCOUNTED = 2**31 - 1  # As a counts_from, it lies past every M_N.
@@ -23,12 +24,17 @@ class Held:
     numbers: Integers
     M_N: NDArray[np.int32]
     counts_from: NDArray[np.int32]
+    control: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.numbers)
 
     def __getitem__(self, chosen: slice | NDArray[np.bool_]) -> "Held":
-        return Held(self.numbers[chosen], self.M_N[chosen], self.counts_from[chosen])
+        return Held(*(None if column is None else column[chosen] for column in vars(self).values()))  # type: ignore[arg-type]
+
+    @property
+    def has_control(self) -> NDArray[np.bool_]:
+        return np.zeros(len(self), bool) if self.control is None else ~np.isnan(self.control)
 
     def within(self, trials: range) -> "Held":
         return self[self.positions(trials)]
@@ -47,14 +53,23 @@ class Held:
         return slice(*self.numbers.searchsorted([trials.start, trials.stop]))
 
     def runs(self) -> Iterator[tuple[range, "Held"]]:
-        """The stretches without a gap or a change in counts_from."""
+        """The stretches without a gap, in which all trials are alike in what else they hold."""
         breaks = (np.diff(self.numbers) != 1) | (np.diff(self.counts_from) != 0)
+        breaks |= np.diff(self.has_control)
         edges = [0, *np.flatnonzero(breaks) + 1, len(self)] if len(self) else []
         for start, stop in pairwise(edges):
             yield range(self.numbers[start], self.numbers[stop - 1] + 1), self[start:stop]
 
+    def histograms(self, family: Family) -> Iterator[Histogram]:
+        for trials, run in self.runs():
+            start = None if run.counts_from[0] == UNCOUNTED else int(run.counts_from[0])
+            sums = []
+            if run.control is not None and run.has_control[0]:
+                sums = [float(run.control.sum()), float(((run.M_N - run.control) ** 2).sum())]
+            yield Histogram(family, trials, tally(run.M_N), "", start, *sums)
 
-def _grown(column: NDArray[Any], size: int, blank: int) -> NDArray[Any]:
+
+def _grown(column: NDArray[Any], size: int, blank: float) -> NDArray[Any]:
     return np.concatenate([column, np.full(size - len(column), blank, column.dtype)])
 
 
@@ -81,6 +96,7 @@ class Ledger:
         self.M_N = np.empty(0, np.int32)
         self.counts_from = np.empty(0, np.int32)
         self.digests: dict[int, NDArray[np.uint64]] = {}  # Of the counts from each M in use.
+        self.control: Floats | None = None
         self.needs_second_look = False
 
     def find(self, trials: Integers) -> Integers:
@@ -91,8 +107,17 @@ class Ledger:
             self.M_N = _grown(self.M_N, size, -1)
             self.counts_from = _grown(self.counts_from, size, UNCOUNTED)
             self.digests = {M: _grown(column, size, 0) for M, column in self.digests.items()}
+            self.control = None if self.control is None else _grown(self.control, size, np.nan)
         slots: Integers = places[which] * PAGE + trials % PAGE
         return slots
+
+    def add_control(self, trials: Integers, control: Floats) -> None:
+        """The first value stays. A maths library's last bit may move it, so repeats may differ."""
+        slots = self.find(trials)
+        if self.control is None:
+            self.control = np.full(len(self.M_N), np.nan)
+        new = np.isnan(self.control[slots]) & ~np.isnan(control)
+        self.control[slots[new][::-1]] = control[new][::-1]
 
     def add(self, batch: Trials) -> NDArray[np.bool_]:
         """Says which of the batch's trials contradict another row."""
@@ -100,6 +125,8 @@ class Ledger:
         if not isinstance(batch, Batch):
             return _disagreements(self.M_N, slots, _fingerprints(cast(Measured, batch)), -1)
         differ = _disagreements(self.M_N, slots, batch.M_N, -1)
+        if batch.control is not None and not np.isnan(batch.control).all():
+            self.add_control(batch.trials, batch.control)
         if (start := batch.counts_from) is None:
             return differ
         if start not in self.digests:
@@ -119,4 +146,5 @@ class Ledger:
         M_N = self.M_N.reshape(-1, PAGE)[order]
         held = M_N >= 0
         numbers = (pages[order, None] * PAGE + np.arange(PAGE))[held]
-        return Held(numbers, M_N[held], self.counts_from.reshape(-1, PAGE)[order][held])
+        control = None if self.control is None else self.control.reshape(-1, PAGE)[order][held]
+        return Held(numbers, M_N[held], self.counts_from.reshape(-1, PAGE)[order][held], control)

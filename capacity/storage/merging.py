@@ -1,24 +1,28 @@
 """Many files of results as one, in which each trial stands once."""
 
 import gzip
+import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import BinaryIO, cast
 
 from capacity.errors import InputError
-from capacity.files.tables import open_bytes
 from capacity.files.writing import check_writable, written_whole
 from capacity.model.trials import Trials
 
-from .layouts import HISTOGRAMS, Layout
+from .layouts import CONTROLLED_HISTOGRAMS, CONTROLLED_TRIALS, HISTOGRAMS, TRIALS, Layout
 from .records import Hints, Histogram
 from .results import Results
-from .sources import FileSource, Paths, open_sources
+from .sources import FileSource, Paths, Source, open_sources, rereader
 from .store import locked
+
+_FORMATS = (TRIALS, CONTROLLED_TRIALS, HISTOGRAMS, CONTROLLED_HISTOGRAMS)
 
 
 @dataclass(frozen=True)
@@ -29,15 +33,8 @@ class Merged:
 
 
 @contextmanager
-def _output(path: Path, layout: Layout, in_place: bool) -> Iterator[BinaryIO]:
+def _output(path: Path, in_place: bool) -> Iterator[BinaryIO]:
     with ExitStack() as stack:
-        if in_place:
-            with open_bytes(path) as stream:
-                if stream.read(len(layout.header)) != layout.header:
-                    raise InputError(
-                        f"{path} has another layout than the merged file, so replacing it could "
-                        "lose data; choose a new name"
-                    )
         draft = stack.enter_context(written_whole(path, replace=in_place))
         if in_place:
             shutil.copymode(path, draft)
@@ -48,13 +45,54 @@ def _output(path: Path, layout: Layout, in_place: bool) -> Iterator[BinaryIO]:
         yield file
 
 
+def _lock_input(path: Path, sources: list[Source], stack: ExitStack) -> FileSource | None:
+    """If the output is one of the sources, it is locked and then read afresh."""
+    for place, source in enumerate(sources):
+        if (
+            isinstance(source, FileSource)
+            and path.exists()
+            and source.path.is_file()
+            and path.samefile(source.path)
+        ):
+            descriptor = stack.enter_context(locked(path)).fileno()
+            # Some file systems refuse to read a locked file through another descriptor.
+            packed = os.pread(descriptor, 2, 0) == b"\x1f\x8b"
+            opener = None if packed else partial(rereader, descriptor)
+            sources[place] = fresh = FileSource(source.path, source.hints, opener)
+            return fresh
+    if path.is_file():
+        raise InputError(f"{path} already exists; to add to it, name it as an input too")
+    check_writable(path, replace=False)
+    return None
+
+
+def _check_replaceable(source: FileSource, layout: Layout) -> None:
+    with source.open() as stream:
+        header = stream.readline(1000)
+    if not any((each.name, each.header) == (layout.name, header) for each in (layout, *_FORMATS)):
+        raise InputError(
+            f"{source.name} has another layout than the merged file, so replacing it could lose "
+            "data; choose a new name"
+        )
+
+
+def _sum(one: float | None, other: float | None) -> float | None:
+    return None if one is None or other is None else one + other
+
+
 def _joined(ranges: list[Histogram]) -> Iterator[Histogram]:
-    """One for each stretch without a gap."""
+    """One for each stretch without a gap, or a change in what is known of the control."""
     joined, *rest = ranges
     for part in rest:
-        if (joined.family, joined.trials.stop) == (part.family, part.trials.start):
-            trials = range(joined.trials.start, part.trials.stop)
-            part = Histogram(part.family, trials, joined.tally + part.tally)
+        follows = (joined.family, joined.trials.stop) == (part.family, part.trials.start)
+        if follows and joined.detail == part.detail:
+            part = replace(
+                part,
+                trials=range(joined.trials.start, part.trials.stop),
+                tally=joined.tally + part.tally,
+                control_sum=_sum(joined.control_sum, part.control_sum),
+                residual_squares=_sum(joined.residual_squares, part.residual_squares),
+            )
         else:
             yield joined
         joined = part
@@ -73,9 +111,16 @@ def _distinct(results: Results, histogram: bool) -> tuple[Layout, Iterable[Trial
     ranges = results.ranges
     if histogram:
         results.require_M_N()
-        return HISTOGRAMS, _joined(ranges)
+        controlled = any(part.detail for part in ranges)
+        return CONTROLLED_HISTOGRAMS if controlled else HISTOGRAMS, _joined(ranges)
     results.require_single_trials("to merge without --histogram")
-    return results.layout, results.distinct_batches()
+    return results.full_layout, results.distinct_batches()
+
+
+def rewrite(path: Path, results: Results, layout: Layout) -> None:
+    """Replaces a locked file, whole or not at all, with its results in another layout."""
+    with _output(path, in_place=True) as file:
+        file.writelines(chain([layout.header], map(layout.text, results.distinct_batches())))
 
 
 def merge(paths: Paths, out: str | PathLike[str] | BinaryIO, histogram: bool = False) -> Merged:
@@ -84,20 +129,15 @@ def merge(paths: Paths, out: str | PathLike[str] | BinaryIO, histogram: bool = F
     `out` is a new file, one of the inputs or a binary stream. A file appears whole or not at all,
     and is compressed if its name ends in .gz.
     """
-    sources = paths.sources if isinstance(paths, Results) else open_sources(paths, Hints())
+    sources = [*paths.sources] if isinstance(paths, Results) else open_sources(paths, Hints())
     with ExitStack() as stack:
         path = Path(out) if isinstance(out, str | PathLike) else None
-        files = (source.path for source in sources if isinstance(source, FileSource))
-        in_place = path is not None and path.exists() and any(map(path.samefile, files))
-        if path and in_place:
-            stack.enter_context(locked(path))
-        elif path and path.is_file():
-            raise InputError(f"{path} already exists; to add to it, name it as an input too")
-        elif path:
-            check_writable(path, replace=False)
+        replaced = path and _lock_input(path, sources, stack)
         results = Results(sources)
         layout, records = _distinct(results, histogram)
-        file = stack.enter_context(_output(path, layout, in_place)) if path else cast(BinaryIO, out)
+        if replaced:
+            _check_replaceable(replaced, layout)
+        file = stack.enter_context(_output(path, bool(replaced))) if path else cast(BinaryIO, out)
         file.write(layout.header)
         trials = 0
         for record in records:

@@ -31,13 +31,26 @@ class Histogram:
     tally: Counter[int]
     source: str = ""
     counts_from: int | None = None  # If it sums up single trials that have counts.
+    control_sum: float | None = None  # ΣC, if every trial has the control C.
+    residual_squares: float | None = None  # Σ(M_N − C)², which needs each trial's own M_N.
+
+    @property
+    def detail(self) -> int:
+        """How much it knows of the control, from 0 to 2."""
+        return (self.control_sum is not None) + (self.residual_squares is not None)
 
     def __str__(self) -> str:
         return f"trials {self.trials[0]} to {self.trials[-1]} in {self.source}"
 
     def rows(self) -> Iterator[dict[str, Value]]:
-        ends = {"first_trial": self.trials[0], "last_trial": self.trials[-1]}
-        return ({"M_N": M_N, "trials": bar, **ends} for M_N, bar in sorted(self.tally.items()))
+        shared: dict[str, Value] = {
+            "first_trial": self.trials[0],
+            "last_trial": self.trials[-1],
+            # A control has three decimals, so this removes only the errors of adding.
+            "control_sum": self.control_sum and round(self.control_sum, 3),
+            "residual_squares": self.residual_squares and round(self.residual_squares, 6),
+        }
+        return ({"M_N": M_N, "trials": bar, **shared} for M_N, bar in sorted(self.tally.items()))
 
 
 @dataclass(frozen=True)

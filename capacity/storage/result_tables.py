@@ -59,6 +59,7 @@ def _results(columns: Columns, rows: list[Row], N: int) -> dict[str, Any]:
         "M_N": np.array(M_N),
         "witnesses": np.where(up, 1, -1).astype(np.int8),
         "counts": np.fromiter(chain(*counts), np.int64),
+        "control": np.array([columns.control(row, "control") for row in rows], float),
     }
 
 
@@ -92,12 +93,16 @@ def _solved(
 def _histograms(columns: Columns) -> Iterator[Histogram]:
     tallies: dict[tuple[Family, range], Counter[int]] = defaultdict(Counter)
     last_rows = {}
+    sums: dict[tuple[Family, range], list[float | None]] = {}
     for row in columns.rows:
         first = columns.whole(row, "first_trial")
         key = columns.family(row), range(first, columns.whole(row, "last_trial", first) + 1)
         M_N, trials = columns.whole(row, "M_N", most=MOST_ROWS), columns.whole(row, "trials")
         if tallies[key].setdefault(M_N, trials) != trials:
             raise columns.table.error(row, "an earlier row gives this bar another height")
+        given = [columns.control(row, name) for name in ("control_sum", "residual_squares")]
+        if sums.setdefault(key, given) != given or (given[0] is None and given[1] is not None):
+            raise columns.table.error(row, "the rows of a range must share their control's sums")
         last_rows[key] = row
     for (family, covered), tally in tallies.items():
         # This also catches a file that was cut short inside a range.
@@ -107,7 +112,7 @@ def _histograms(columns: Columns) -> Iterator[Histogram]:
                 f"{tally.total()}, not {len(covered)}"
             )
             raise columns.table.error(last_rows[family, covered], problem)
-        yield Histogram(family, covered, +tally, columns.table.name)
+        yield Histogram(family, covered, +tally, columns.table.name, None, *sums[family, covered])
 
 
 def _samples(columns: Columns) -> Iterator[Sample]:

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -15,7 +16,7 @@ from capacity.model.experiment import Experiment, Kappa
 from capacity.model.trials import Batch, Family, Measured, Trials, tally
 
 from .copies import refuse_copies
-from .layouts import TRIALS, Layout
+from .layouts import CONTROLLED_TRIALS, TRIALS, Layout
 from .ledger import UNCOUNTED, Held, Ledger
 from .records import DamagedRow, Hints, Histogram, Record, Sample
 from .sources import FileSource, Paths, Source, open_sources
@@ -33,13 +34,13 @@ class Results:
         self.foreign: set[Family] = set()  # Their seeds need not be this program's.
         self._pooled: set[str] = set()  # Sources that lack single trials with their witnesses.
         self._histograms: dict[Family, list[Histogram]] = defaultdict(list)
-        self._ledgers: dict[Family, Ledger] = defaultdict(Ledger)
+        self.ledgers: dict[Family, Ledger] = defaultdict(Ledger)
         for source in sources:
             for record in source.records():
                 self._take(record, source)
             if source.doubt:
                 log.warning("%s", source.doubt)
-        if any(ledger.needs_second_look for ledger in self._ledgers.values()):
+        if any(ledger.needs_second_look for ledger in self.ledgers.values()):
             for batch in self.batches():
                 self._add(batch)
         if self.samples and not sources[0].hints.independent:
@@ -66,7 +67,7 @@ class Results:
             self._add(record)
 
     def _numbered_samples(self) -> Iterator[Sample]:
-        for family, ledger in self._ledgers.items():
+        for family, ledger in self.ledgers.items():
             held, name = ledger.held(), f"the trials of seed {family.seed}"
             yield Sample(
                 family.experiment,
@@ -85,6 +86,12 @@ class Results:
     def layout(self) -> Layout:
         """TRIALS for M_N in any form, or else that of a measurement."""
         return self.sources[0].layout
+
+    @property
+    def full_layout(self) -> Layout:
+        """The first one with room for all that the single trials hold."""
+        controlled = any(ledger.control is not None for ledger in self.ledgers.values())
+        return CONTROLLED_TRIALS if controlled else self.layout
 
     @property
     def files(self) -> list[Path]:
@@ -106,7 +113,7 @@ class Results:
             yield from (record for record in source.records() if isinstance(record, Trials))
 
     def _add(self, batch: Trials) -> None:
-        differ = self._ledgers[batch.family].add(batch)
+        differ = self.ledgers[batch.family].add(batch)
         if differ.any():
             trial = batch.trials[differ.argmax()]
             places = [
@@ -137,18 +144,24 @@ class Results:
 
     def held(self, family: Family) -> Held:
         """The trials that have rows of their own."""
-        return self._ledgers.get(family, Ledger()).held()
+        return self.ledgers.get(family, Ledger()).held()
 
     def distinct_batches(self) -> Iterator[Trials]:
-        """Reads the sources again, giving each trial's first row among those with most counts."""
-        given = {family: np.zeros(len(each.M_N), bool) for family, each in self._ledgers.items()}
+        """Reads the sources again, giving each trial's first row among those with most counts.
+
+        It gets the control from whichever row has one.
+        """
+        given = {family: np.zeros(len(each.M_N), bool) for family, each in self.ledgers.items()}
         for batch in self.batches():
-            slots = self._ledgers[batch.family].find(batch.trials)
+            ledger = self.ledgers[batch.family]
+            slots = ledger.find(batch.trials)
             chosen = np.zeros(len(slots), bool)
             chosen[np.unique(slots, return_index=True)[1]] = True
             if isinstance(batch, Batch):
                 start = UNCOUNTED if batch.counts_from is None else batch.counts_from
-                chosen &= self._ledgers[batch.family].counts_from[slots] == start
+                chosen &= ledger.counts_from[slots] == start
+                if ledger.control is not None:
+                    batch = replace(batch, control=ledger.control[slots])
             chosen &= ~given[batch.family][slots]
             given[batch.family][slots[chosen]] = True
             if chosen.any():
@@ -165,7 +178,7 @@ class Results:
     @cached_property
     def ranges(self) -> list[Histogram]:
         """Every numbered trial exactly once, in order. Gaps between the ranges are logged."""
-        families = sorted({*self._ledgers, *self._histograms})
+        families = sorted({*self.ledgers, *self._histograms})
         ranges = [part for family in families for part in self._disjoint(family)]
         gaps = [
             (part.family, range(part.trials.stop, following.trials.start))
@@ -185,10 +198,15 @@ class Results:
         outside = np.ones(len(single), bool)
         kept: list[Histogram] = []
         histograms = self._histograms.get(family, [])
-        for histogram in sorted(histograms, key=lambda h: (h.trials.start, -h.trials.stop)):
+        for histogram in sorted(
+            histograms, key=lambda h: (h.trials.start, -h.trials.stop, -h.detail)
+        ):
             inside = single.positions(histogram.trials)
             _check_part(tally(single.M_N[inside]), "the trial files", histogram)
-            if len(single[inside]) == len(histogram.trials):
+            controlled = single[inside].has_control
+            if len(controlled) == len(histogram.trials) and (
+                controlled.all() or not histogram.detail
+            ):
                 continue
             if not kept or kept[-1].trials.stop <= histogram.trials.start:
                 kept.append(histogram)
@@ -200,9 +218,9 @@ class Results:
                     f"{kept[-1]} partly overlap {histogram}, for {family}; histograms cannot be "
                     "split, so leave one out or give the trial files"
                 )
-        for trials, run in (single[outside] if kept else single).runs():
-            start = None if run.counts_from[0] == UNCOUNTED else int(run.counts_from[0])
-            kept.append(Histogram(family, trials, tally(run.M_N), counts_from=start))
+            if not kept[-1].detail and (histogram.detail or controlled.any()):
+                log.warning("%s lack the control, so it is left out for those among them", kept[-1])
+        kept += (single[outside] if kept else single).histograms(family)
         return sorted(kept, key=lambda part: part.trials.start)
 
 

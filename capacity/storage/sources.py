@@ -18,9 +18,9 @@ from capacity.errors import InputError
 from capacity.files.tables import Row, Table, display_name, open_bytes
 from capacity.model.trials import Batch
 
-from ._lines import Parser
+from ._lines import NO_CONTROL, Parser
 from .columns import Columns, Origin
-from .layouts import MEASUREMENTS, TRIALS
+from .layouts import CONTROLLED_TRIALS, MEASUREMENTS, TRIALS
 from .records import DamagedRow, Hints, Record
 from .result_tables import table_records
 
@@ -98,21 +98,21 @@ class FileSource(Origin):
         self, path: Path, hints: Hints | None = None, opener: Opener | None = None
     ) -> None:
         super().__init__(display_name(path), hints or Hints())
-        self.path, self._open = path, opener or partial(open_bytes, path)
+        self.path, self.open = path, opener or partial(open_bytes, path)
         self.whole_bytes: int | None = None  # In a file of our own, where the last whole row ends.
 
     def records(self) -> Iterator[Record]:
-        own = {layout.header: layout for layout in (TRIALS, *MEASUREMENTS)}
-        with self._open() as stream:
+        own = {layout.header: layout for layout in (TRIALS, CONTROLLED_TRIALS, *MEASUREMENTS)}
+        with self.open() as stream:
             if layout := own.get(stream.readline(max(map(len, own)))):
-                self.layout = layout
+                self._own, self.layout = layout, TRIALS if layout is CONTROLLED_TRIALS else layout
                 yield from self._own_records(stream)
                 return
-        with self._open() as stream:
+        with self.open() as stream:
             yield from table_records(Columns(Table(stream, self.name), self))
 
     def _own_records(self, stream: io.BufferedReader) -> Iterator[Record]:
-        position, line, tail = len(self.layout.header), 2, b""
+        position, line, tail = len(self._own.header), 2, b""
         end = self.whole_bytes or 2**63
         while not tail and (chunk := stream.read(min(CHUNK_BYTES, end - position))):
             if not chunk.endswith(b"\n"):
@@ -130,7 +130,7 @@ class FileSource(Origin):
     def _last_row(self, tail: bytes, line: int) -> list[Record]:
         """What follows the last line end, if it is a whole row."""
         # A power cut can leave zeros where the end of a file should be.
-        start, written = b"%d," % self.layout.format, tail.partition(b"\0")[0]
+        start, written = b"%d," % self._own.format, tail.partition(b"\0")[0]
         if not start.startswith(written[: len(start)]) or b"\r" in tail[:-1]:
             raise InputError(f"{self.name} ends with text that is not a {self.layout.name} row")
         with suppress(InputError):
@@ -140,19 +140,26 @@ class FileSource(Origin):
 
     def _batches(self, chunk: bytes, line: int) -> list[Batch]:
         """Nothing, unless every line is as we would have written it."""
-        runs = Parser().read(chunk, TRIALS.header) if self.layout is TRIALS else None
+        runs = Parser().read(chunk, self._own.header) if self.layout is TRIALS else None
         batches = []
         for (start, counts_from), parts in (runs or {}).items():
             try:
                 cells = zip(TRIALS.columns, start.decode().split(",")[:-1], strict=False)
-                family = TRIALS.family_of(dict(cells))
+                family = self._own.family_of(dict(cells))
             except ValueError:
                 return []
             rows, spins, counts = map(np.concatenate, zip(*parts, strict=True))
-            trials, M_N, lines = rows.T
+            trials, M_N, lines, thousandths = rows.T
+            control = (
+                None
+                if self._own is TRIALS
+                else np.where(thousandths == NO_CONTROL, np.nan, thousandths / 1000)
+            )
             results = None if counts_from < 0 else counts_from, M_N, spins.reshape(len(M_N), -1)
             batches.append(
-                Batch(family, trials, *results, counts, lines=line + lines, source=self.name)
+                Batch(
+                    family, trials, *results, counts, control, lines=line + lines, source=self.name
+                )
             )
         return batches
 
@@ -160,8 +167,8 @@ class FileSource(Origin):
         if (zero := chunk.find(b"\0")) >= 0:
             line += chunk.count(b"\n", 0, zero)
             raise DamagedRow(f"{self.name}, line {line}: part of it is zero bytes")
-        table = Table(io.BytesIO(self.layout.header + chunk), self.name, line - 1)
-        return table_records(Columns(table, self, exact=True))
+        table = Table(io.BytesIO(self._own.header + chunk), self.name, line - 1)
+        return table_records(Columns(table, self, exact=True, own=self._own))
 
 
 Source = FileSource | FrameSource

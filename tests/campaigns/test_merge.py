@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import capacity
+from capacity.storage.results import load_results
 
 
 @pytest.fixture
@@ -108,3 +109,10 @@ def test_a_wrong_or_cut_histogram_is_an_error(run, histogram, edit):
         whole.write_text(text[:length])
         with pytest.raises(capacity.InputError, match="line"):
             capacity.read_histogram(whole)
+
+
+def test_merging_loaded_results_in_place_keeps_what_was_added_since(run):
+    loaded = load_results(path := run(trials=5))
+    grown = run().read_bytes()
+    assert capacity.merge(loaded, path).trials == 40
+    assert path.read_bytes() == grown

@@ -9,8 +9,8 @@ import pytest
 
 from capacity.model.experiment import Experiment
 from capacity.model.trials import Batch, Family
-from capacity.storage._lines import Parser
-from capacity.storage.layouts import TRIALS
+from capacity.storage._lines import NO_CONTROL, Parser
+from capacity.storage.layouts import CONTROLLED_TRIALS, TRIALS
 
 LINE = re.compile(rb"((?:[^,]*,){5}(\d+),)(\d+),(\d+),(\d+\.\d*),([ud]+),(\d*),((?:\d+(?: \d+)*)?)")
 SPLINTERS = [*(bytes([byte]) for byte in b"\0\n\r ,.-0159ud\x80\xff"), b"9" * 19, b"1" * 25, b""]
@@ -33,6 +33,9 @@ def random_batch(rng):
         np.array(M_N),
         np.array([rng.choices([1, -1], k=N) for _ in M_N], np.int8),
         np.array(counts, np.int64),
+        np.array(
+            [rng.choice([np.nan, 0, -0.004, rng.randint(-(10**6), 10**6) / 1000]) for _ in M_N]
+        ),
     )
 
 
@@ -43,13 +46,19 @@ def damage(text, rng):
     return text + b"\n" * rng.randrange(2)
 
 
-def naive(text):
+def naive(text, layout):
     """Each line's content by its number, or None unless all are sound."""
     *lines, tail = text.split(b"\n")
     found = {}
     for number, line in enumerate(lines):
-        if not line or line + b"\n" == TRIALS.header:
+        if not line or line + b"\n" == layout.header:
             continue
+        control = NO_CONTROL
+        if layout is CONTROLLED_TRIALS:
+            line, _, cell = line.rpartition(b",")
+            if not re.fullmatch(rb"(-?\d{1,19}\.\d{3})?", cell) or abs(float(cell or 0)) >= 2e9 + 1:
+                return None
+            control = int(cell.replace(b".", b"")) if cell else control
         if not (match := LINE.fullmatch(line)):
             return None
         N, trial, M_N, start = (int(match[group] or -1) for group in (2, 3, 4, 7))
@@ -64,40 +73,51 @@ def naive(text):
             and (start != 0 or Z[0] == cube)
         ):
             return None
-        found[number] = match[1], start, trial, M_N, match[6], Z
+        found[number] = match[1], start, trial, M_N, match[6], Z, control
     return None if tail or not lines else found
 
 
-def compiled(text):
-    if (runs := Parser().read(text, TRIALS.header)) is None:
+def compiled(text, layout):
+    if (runs := Parser().read(text, layout.header)) is None:
         return None
     found = {}
     for (begin, start), parts in runs.items():
         rows, spins, counts = map(np.concatenate, zip(*parts, strict=True))
         counts = counts.tolist()
-        for (trial, M_N, line), x in zip(rows.tolist(), spins.reshape(len(rows), -1), strict=True):
+        for (trial, M_N, line, control), x in zip(
+            rows.tolist(), spins.reshape(len(rows), -1), strict=True
+        ):
             length = max(0, M_N - start + 1) if start >= 0 else 0
             Z, counts = counts[:length], counts[length:]
-            found[line] = begin, start, trial, M_N, bytes(b"d?u"[spin + 1] for spin in x), Z
+            found[line] = (
+                begin,
+                start,
+                trial,
+                M_N,
+                bytes(b"d?u"[spin + 1] for spin in x),
+                Z,
+                control,
+            )
         assert not counts
     return found
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_the_parser_agrees_with_a_naive_one_on_damaged_lines(seed):
+@pytest.mark.parametrize("layout", [TRIALS, CONTROLLED_TRIALS], ids=["format 1", "format 2"])
+@pytest.mark.parametrize("seed", range(2))
+def test_the_parser_agrees_with_a_naive_one_on_damaged_lines(seed, layout):
     rng, verdicts = random.Random(seed), set()
     for _ in range(60):
         batches = [random_batch(rng) for _ in range(rng.randint(1, 3))]
-        text = rng.choice([b"", b"\n", TRIALS.header]).join(map(TRIALS.text, batches))
-        sound = compiled(text)
-        assert sound == naive(text)
+        text = rng.choice([b"", b"\n", layout.header]).join(map(layout.text, batches))
+        sound = compiled(text, layout)
+        assert sound == naive(text, layout)
         written = [
             (n, M) for batch in batches for n, M in zip(batch.trials, batch.M_N, strict=True)
         ]
         assert [sound[line][2:4] for line in sorted(sound)] == written
         for _ in range(40):
             damaged = damage(text, rng)
-            found = compiled(damaged)
-            assert found == naive(damaged), damaged
+            found = compiled(damaged, layout)
+            assert found == naive(damaged, layout), damaged
             verdicts.add(found is None)
     assert verdicts == {True, False}

@@ -1,0 +1,104 @@
+"""The control variate in a campaign: beside each new trial, and added to those that are stored."""
+
+import logging
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import cast
+
+from capacity.engines.batches import Control, Job
+from capacity.engines.variate import check_controllable, control_values
+from capacity.model.trials import Batch, Family, Floats, Integers, Trials
+from capacity.progress import Progress
+from capacity.storage.layouts import CONTROLLED_TRIALS, TRIALS, stored_layout
+
+from .scheduling import solve_in_order
+from .workers import open_workers
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Controls(Trials):
+    values: Floats
+
+
+@dataclass(frozen=True)
+class ControlJob:
+    """The control alone, which needs no search."""
+
+    family: Family
+
+    def __post_init__(self) -> None:
+        check_controllable(self.family.experiment)
+
+    @property
+    def rough_seconds(self) -> float:
+        return 1e-7 * self.family.N**2
+
+    def solve(self, trials: Integers, threads: int = 1, control: Control | None = None) -> Controls:
+        experiment, seed, N, _ = self.family
+        return Controls(self.family, trials, control_values(experiment, seed, N, trials))
+
+
+@dataclass(frozen=True)
+class ControlledJob:
+    """M_N with its control."""
+
+    plain: Job
+    variate: ControlJob
+
+    @property
+    def family(self) -> Family:
+        return self.plain.family
+
+    @property
+    def rough_seconds(self) -> float:
+        return self.plain.rough_seconds + self.variate.rough_seconds
+
+    def solve(self, trials: Integers, threads: int, control: Control) -> Batch:
+        batch = self.plain.solve(trials, threads, control)
+        return replace(batch, control=self.variate.solve(trials).values)
+
+
+def add_controls(
+    path: Path,
+    families: list[Family],
+    wanted: range,
+    *,
+    threads: int | None,
+    scheduler: str | PathLike[str] | None,
+    deadline: float,
+    progress: Progress | None,
+) -> None:
+    """Brings a trial file to format 2, with the control for the wanted trials that it holds.
+
+    The file is replaced whole, even after a stop. A kill leaves it as it was.
+    """
+    from capacity.storage.merging import rewrite
+    from capacity.storage.store import open_store
+
+    if (layout := stored_layout(path)) is None:
+        return
+    with open_store(path, layout) as store:
+        results, added, work = store.results, 0, []
+        for family in families:
+            held = results.held(family).within(wanted)
+            work.append((ControlJob(family), held.numbers[~held.has_control]))
+        lacking = sum(len(trials) for _, trials in work)
+
+        def receive(batch: Trials) -> None:
+            nonlocal added
+            results.ledgers[batch.family].add_control(batch.trials, cast(Controls, batch).values)
+            added += len(batch.trials)
+
+        is_due = False  # A run that is refused leaves the format alone.
+        try:
+            with open_workers(threads, scheduler, deadline) as workers:
+                solve_in_order(work, workers, receive, deadline=deadline, progress=progress)
+            is_due = layout is TRIALS
+        finally:
+            if added or is_due:
+                rewrite(path, results, CONTROLLED_TRIALS)
+            if lacking:
+                log.warning(f"Added the control to {added:,} of {lacking:,} stored trials.")
