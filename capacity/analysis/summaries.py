@@ -1,5 +1,6 @@
 """Moments and quantiles of M_N."""
 
+import math
 from collections import defaultdict
 from typing import Unpack, cast
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from capacity.analysis.controlled import ControlSums, controlled_estimate
 from capacity.analysis.selection import EXPERIMENT, Selection, histogram, in_order, loaded, selector
-from capacity.model.moments import moments
+from capacity.model.moments import Moments, moments
 from capacity.model.trials import experiment_columns
 from capacity.storage.layouts import TRIALS
 from capacity.storage.results import Results
@@ -30,11 +31,20 @@ def _control_sums(results: Results) -> dict[tuple[object, ...], ControlSums]:
     return {size: ControlSums(*map(sum, zip(*sums, strict=True))) for size, sums in parts.items()}
 
 
+def _variance_error(values: list[int], weights: list[int], plain: Moments) -> float:
+    """From the fourth moment, since M_N has a longer tail than a normal number."""
+    if (n := plain.trials) < 2:
+        return math.nan
+    fourth = np.average(np.subtract(values, plain.mean) ** 4, weights=weights)
+    return math.sqrt(max(0, fourth - (n - 3) / (n - 1) * plain.variance**2) / n)
+
+
 def summary(source: Paths, **only: Unpack[Selection]) -> pd.DataFrame:
     """One row for each experiment and N.
 
-    `mean`, `stderr`, `variance` and the quantiles are those of M_N; `capacity` and
-    `capacity_error` are the mean of M_N/N and its standard error. One trial has no variance (NaN).
+    `source` holds the trials, and `only` selects among them. `mean`, `stderr`, `variance`,
+    `variance_error` and the quantiles are those of M_N; `capacity` and `capacity_error` are the
+    mean of M_N/N and its standard error. One trial has no variance (NaN).
     Where any trial has the control variate, `controlled_mean` and `controlled_stderr` use it.
     Files of a measurement give its own means, which docs/measurements.md lists.
     """
@@ -52,6 +62,7 @@ def summary(source: Paths, **only: Unpack[Selection]) -> pd.DataFrame:
         record = dict(zip([*EXPERIMENT, "N"], size, strict=True)) | plain._asdict()
         record |= zip(QUANTILES, quantiles, strict=True)
         record |= {"capacity": plain.mean / N, "capacity_error": plain.stderr / N}
+        record["variance_error"] = _variance_error(values, weights, plain)
         if size in sums:
             estimate = controlled_estimate(N, plain.trials, plain.mean, plain.variance, sums[size])
             record |= zip(("controlled_mean", "controlled_stderr"), estimate, strict=True)

@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 
+import capacity
 from capacity.analysis.controlled import ControlSums, controlled_estimate
 from capacity.engines.batches import plan_job, solve_batch
 from capacity.engines.variate import control_values
@@ -40,6 +41,18 @@ def test_error_bars_cover_the_exact_mean(campaigns, controlled, paired, scale):
     assert means.mean() == pytest.approx(8 / 3, abs=4 * means.std() / 600**0.5)
     assert np.mean(abs(means - 8 / 3) < errors) == pytest.approx(0.683, abs=0.07)
     assert np.mean(abs(means - 8 / 3) < 2 * errors) == pytest.approx(0.954, abs=0.04)
+
+
+def test_extrapolate_fits_the_controlled_means_and_keeps_the_plain_result():
+    trials = capacity.run_trials("6:18:2", 2000, counts="none", control=True)
+    without = capacity.run_trials(20, 2000, counts="none")
+    result = capacity.extrapolate([trials, without])
+    sharper = (trials["M_N"] - trials["control"]).groupby(trials["N"])
+    for column, statistic in {"capacity": "mean", "capacity_error": "sem"}.items():
+        expected = [*sharper.agg(statistic), without["M_N"].agg(statistic)]
+        assert list(result.points[column] * result.points["N"]) == pytest.approx(expected)
+    plain = capacity.extrapolate([trials[["N", "M_N"]], without])
+    assert (result.plain, plain.plain) == (plain.estimate, None)
 
 
 def test_with_every_trial_controlled_it_is_the_mean_of_the_differences():

@@ -28,6 +28,12 @@ def test_summary_equals_numpy_on_the_single_values():
         assert list(quantiles) == list(np.sort(values)[[0, 249, 499, 749, 998]])
 
 
+def test_the_variances_error_follows_a_poisson_laws_closed_form():
+    # The fourth central moment is λ + 3λ², where a normal law's would be 3λ².
+    row = capacity.summary(table(8, np.random.default_rng(1).poisson(1, 100_000))).iloc[0]
+    assert row["variance_error"] == pytest.approx(math.sqrt(3 / 100_000), rel=0.03)
+
+
 def test_one_trial_has_no_error_bar():
     row = capacity.summary(table(8, [5])).iloc[0]
     assert row["mean"] == 5
