@@ -12,7 +12,7 @@ from capacity.model.instances import STREAM_VERSION
 from capacity.model.trials import Family
 
 if TYPE_CHECKING:
-    from capacity.storage.results import Held
+    from capacity.storage.ledger import Held
 
 log = logging.getLogger(__name__)
 

@@ -16,6 +16,9 @@ from capacity.errors import InputError
 
 T = TypeVar("T")
 
+# A stint pauses by itself at its deadline. The turns that are under way get so long to end.
+GRACE_SECONDS = 0.5
+
 
 def run_until(
     deadline: float, control: Control, work: Callable[[], T], tick: Callable[[], None] | None = None
@@ -65,7 +68,7 @@ def run_stint(
                 checkpoint.save(stint.records())
 
         try:
-            deadline = max(deadline, time.monotonic() + SHORTEST_RUN_SECONDS)
+            deadline = max(deadline + GRACE_SECONDS, time.monotonic() + SHORTEST_RUN_SECONDS)
             found = run_until(deadline, stint, work, save_if_due)
         except BaseException:
             checkpoint.save(stint.records())

@@ -36,7 +36,7 @@ def add_counts(*counts: Iterable[int]) -> list[int]:
 
 def work_through(engine: Engine, items: Sequence[Item], seconds: float = 0) -> Report:
     """Take turns on the items, depth first: at least one, and then until the time is up."""
-    waiting, work, counts = deque(items), [], list[int]()
+    waiting, work, counts = deque(items), list[tuple[int, int]](), list[int]()
     end = time.monotonic() + seconds
     while waiting and not (work and time.monotonic() >= end):
         part, origin, weight = waiting.popleft()

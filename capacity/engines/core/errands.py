@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -35,7 +36,8 @@ class Findings(NamedTuple):
     seconds: float
 
 
-class Errand(NamedTuple):
+@dataclass(frozen=True)
+class Errand:
     recipe: Recipe
     items: list[Item]
     witness: NDArray[np.int64]

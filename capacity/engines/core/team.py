@@ -57,7 +57,7 @@ class Team(Generic[E]):
         budget: float,
         stint: Stint | None = None,
     ) -> None:
-        self.new_engine = lambda: kind(new_rows(), kernel, control)
+        self.new_engine: Callable[[], E] = lambda: kind(new_rows(), kernel, control)
         self.recipe, self.threads, self.budget = Recipe(kind, new_rows), threads, budget
         self.control, self.progress, self.stint = control, progress, stint
         self.started, self.abandoned = time.monotonic(), False
