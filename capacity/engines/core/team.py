@@ -25,7 +25,7 @@ T = TypeVar("T")
 TICK_SECONDS = 0.05
 # An errand takes a twentieth of the time so far, within these. Then the others learn of its best.
 SHORTEST_ERRAND_SECONDS, LONGEST_ERRAND_SECONDS = 0.2, 5
-FIRST_ERRAND_ITEMS = 64
+MOST_ITEMS = 1024  # in an errand, unless the last one got through a quarter as many
 
 
 @dataclass(frozen=True)
@@ -163,24 +163,25 @@ class Team(Generic[E]):
 
     def _send(self, this: _Pass, crew: Crew, end: float) -> None:
         running: dict[Future[Findings], list[Item]] = {}
-        rows, most = self.recipe.new_rows(), FIRST_ERRAND_ITEMS
+        rows, last = self.recipe.new_rows(), Report([], [], [])
         while running or this.can_go_on:
             self.control.check()
             self._check_budget()
             threads, now = crew.threads(), time.monotonic()
             while this.can_go_on and len(running) < threads:
-                fair = math.ceil(len(this.agenda.waiting) / threads)
+                # Parts that prove quick are not worth keeping for threads that are still busy.
+                takers = threads if last.rest else threads - len(running)
+                fair = math.ceil(len(this.agenda.waiting) / takers)
                 seconds = min((now - self.started) / 20, LONGEST_ERRAND_SECONDS) if fair > 1 else 0
                 seconds = min(max(seconds, SHORTEST_ERRAND_SECONDS), end - now)
-                items = this.agenda.take(min(fair, most))
+                items = this.agenda.take(min(fair, max(MOST_ITEMS, 4 * len(last.work))))
                 errand = Errand(self.recipe, items, self.witness, self.control.most_rows, seconds)
                 running[crew.submit(errand)] = items
             for future in self._wait(running, "" if threads else ", waiting for workers"):
-                report, witness, seconds = future.result()
+                last, witness, seconds = future.result()
                 self.control.offer(rows, witness)  # before its parts count as done
                 self.control.charge(seconds)
-                self._settle(this, running.pop(future), report)
-                most = max(FIRST_ERRAND_ITEMS, 4 * len(report.work))
+                self._settle(this, running.pop(future), last)
 
     @property
     def collected(self) -> int:
