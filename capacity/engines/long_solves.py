@@ -38,8 +38,9 @@ def run_until(
                     control.stop()
                 if tick:
                     tick()
-        finally:
+        except BaseException:
             control.stop()
+            raise
     return future.result()
 
 

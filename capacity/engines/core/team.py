@@ -25,7 +25,7 @@ T = TypeVar("T")
 TICK_SECONDS = 0.05
 # An errand takes a twentieth of the time so far, within these. Then the others learn of its best.
 SHORTEST_ERRAND_SECONDS, LONGEST_ERRAND_SECONDS = 0.2, 5
-MOST_ITEMS = 1024  # in an errand, unless the last one got through a quarter as many
+MOST_ITEMS = 256  # in an errand, unless the last one got through a quarter as many
 
 
 @dataclass(frozen=True)
