@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from capacity.campaigns.outcomes import Campaign, SizeOutcome
+from capacity.campaigns.unfinished import checkpoint_of
 
 from .output import aligned
 
@@ -127,6 +128,8 @@ def next_steps(campaign: Campaign[Any], out: Path | None) -> str:
     if out is None:
         lines.append("Nothing was saved. Add --out run.csv to keep every trial and its counts.")
     elif name != "-" and campaign.missing:
+        if (saved := checkpoint_of(out)).exists():
+            name += f", and the work under way in {shlex.quote(str(saved))}"
         lines.append(f"The finished trials are in {name}. Run the same command to go on.")
     elif name != "-":
         lines.append(f"Saved in {name}. Raise --trials to add more, or: capacity summary {name}")

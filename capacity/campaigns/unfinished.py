@@ -17,13 +17,16 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
+def checkpoint_of(out: Path) -> Path:
+    return out.with_name(f"{out.name}.checkpoint")
+
+
 class Unfinished:
     """It lies beside the file `out`, whose lock guards it. `sync` makes that file safe."""
 
     def __init__(self, out: Path, sync: Callable[[], None]) -> None:
-        path = out.with_name(f"{out.name}.checkpoint")
-        self.checkpoint, self._sync = Checkpoint(path, {"stream version": STREAM_VERSION}), sync
-        self._has_warned = False
+        self.checkpoint = Checkpoint(checkpoint_of(out), {"stream version": STREAM_VERSION})
+        self._sync, self._has_warned = sync, False
         # For each family, the records that this run has not taken up. They may be another run's.
         self._waiting: dict[str, Records] = {}
         try:

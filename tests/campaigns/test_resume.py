@@ -1,7 +1,11 @@
+import builtins
+import fcntl
+import io
 import random
 import resource
 import signal
 import time
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -121,6 +125,24 @@ def test_a_second_writer_is_refused(spawn, wait_for, run, tmp_path):
     first.kill()
     first.wait()
     assert len(pd.read_csv(run())) == 40
+
+
+def test_a_locked_file_is_read_only_through_its_lock(run, results, monkeypatch):
+    """On SMB, a lock keeps every other descriptor from reading."""
+
+    def open_as_on_smb(file, *arguments, **options):
+        if isinstance(file, str | Path) and Path(file) == path:
+            with io.FileIO(file) as other:
+                fcntl.flock(other, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        return plain_open(file, *arguments, **options)
+
+    path, more, plain_open = run(trials=10), run("more.csv", first_trial=20, trials=20), open
+    for module in (builtins, io):
+        monkeypatch.setattr(module, "open", open_as_on_smb)
+    run(trials=20)
+    capacity.merge([path, more], path)
+    assert results(path) == results(run("whole.csv"))
+    assert capacity.read_trials(run(control=True)).control.count() == 40
 
 
 @pytest.mark.parametrize(
