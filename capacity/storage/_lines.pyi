@@ -12,6 +12,7 @@ def format_lines(
     counts_from: bytes,
     controls: NDArray[np.int64] | None,
 ) -> bytes: ...
+def count_lines(text: bytes) -> int: ...
 
 class Parser:
     def read(

@@ -86,6 +86,11 @@ def format_lines(bytes start, batch, results, bytes counts_from, const int64_t[:
     return text[:out - text]
 
 
+def count_lines(bytes text):
+    """Several times faster than `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == 10))
+
+
 cdef class Parser:
     """Takes only sound lines in the exact layout. The table reader judges all others."""
 
@@ -105,7 +110,7 @@ cdef class Parser:
             return None
         self.controlled = header.endswith(b",control\n")
         self.cursor, self.end = text, <const char*>text + len(text)
-        table = np.empty((text.count(b"\n"), 4), np.int64)
+        table = np.empty((count_lines(text), 4), np.int64)
         self.spins = spins = np.empty(len(text), np.int8)
         self.counts = counts = np.empty(len(text) // 2, np.int64)
         cdef int64_t[:, ::1] rows = table

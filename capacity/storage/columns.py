@@ -12,14 +12,21 @@ from capacity.files.tables import SAMPLE_LINES, Row, Table, column_key, is_numbe
 from capacity.model.instances import TRIAL_LIMIT
 from capacity.model.trials import Family, Value, experiment_columns
 
-from .layouts import CONTROLLED_HISTOGRAMS, CONTROLLED_TRIALS, MEASUREMENTS, TRIALS, Layout
+from .layouts import (
+    CONTROLLED_HISTOGRAMS,
+    CONTROLLED_TRIALS,
+    HISTOGRAMS,
+    MEASUREMENTS,
+    TRIALS,
+    Layout,
+)
 from .records import Hints
 
 EMPTY = {"", "NA", "NaN", "nan"}
 _ROW_NUMBERS = re.compile(r"unnamed\d+|x|index|id|row|run|instance")
 _M_N_COLUMNS = CONTROLLED_TRIALS.columns + CONTROLLED_HISTOGRAMS.columns
 _CONTROLS = ("control", "control_sum", "residual_squares")
-_LIST = re.compile(r"(\d{1,99}( +|$))+")
+_LIST = re.compile(r"\d{1,99}+(?: ++\d{1,99}+)*+")
 
 
 @dataclass(eq=False)
@@ -59,7 +66,7 @@ class Columns:
             top.append(first)
             if not first.comment and sum(map(is_number, first.cells)) > 1:
                 break
-        headers = sorted(filter(_layout_of, top), key=lambda row: (row.comment, row.line))
+        headers = sorted(filter(_layout_of, top), key=lambda row: (row.comment, -row.line))
         if not headers:
             raise InputError(f"{table.name} needs a header with the columns N, M_N")
         header, origin.layout = headers[0], _layout_of(headers[0]) or TRIALS
@@ -67,7 +74,7 @@ class Columns:
         longer = not exact and len(first.cells) == len(header.cells) + 1 and first.cells[-1]
         unnamed = longer and (first.cells[0] in ("0", "1") or first.text.startswith('"'))
         self._name_columns(header, [""] * bool(unnamed) + header.cells)
-        self._widest = own or (CONTROLLED_TRIALS if origin.layout is TRIALS else origin.layout)
+        self._newest = own or (CONTROLLED_TRIALS if origin.layout is TRIALS else origin.layout)
         self.part = header.line  # Files that were joined end to end repeat the header.
         self.rows = self._data(header, chain(top[top.index(header) + 1 :], table.lines))
         self._families: dict[tuple[str, ...], Family] = {}
@@ -86,9 +93,7 @@ class Columns:
         if lacking := {*(["N", "M_N"] if layout is TRIALS else layout.columns)} - {*self.at}:
             raise self.table.error(header, f"the column {min(lacking)} cannot be ignored")
         self.has_trials = self.has("seed", "trial")
-        self.has_ranges = not self.has("trial") and self.has(
-            "seed", "trials", "first_trial", "last_trial"
-        )
+        self.has_ranges = self.has("seed", *HISTOGRAMS.results) and not self.has("trial")
         if self.has_trials:
             self.at.pop("trials", None)
         if not self.has("counts_from"):
@@ -111,10 +116,15 @@ class Columns:
         return self.at.keys() >= {*names}
 
     def _data(self, header: Row, lines: Iterator[Row]) -> Iterator[Row]:
-        previous, keys = None, _keys(header.cells)
+        previous, keys, size = None, _keys(header.cells), self.at["N"]
         for row in lines:
-            if not any(map(str.isdecimal, row.cells)) and _keys(row.cells)[: len(keys)] == keys:
+            plain = not row.comment and "".join(row.cells[size : size + 1]).isdecimal()
+            if not plain and _keys(row.cells)[: len(keys)] == keys:
                 self.part, previous = row.line, None
+            elif not plain and len(row.cells) == len(keys) and _layout_of(row):
+                raise self.table.error(
+                    row, "this header is not the first one; give the parts apart"
+                )
             elif any(row.cells) and not row.comment:
                 row = self.table.fit(row, len(self.names))
                 for column in self._spare:
@@ -144,13 +154,11 @@ class Columns:
             whole = self._counts_are_whole(row)
         elif last == "control":
             whole = re.fullmatch(r"(.*[.,]\d{3})?", row.cells[-1]) is not None
-        else:  # A range's bars must add up, and its rows agree.
-            checked = self.has_ranges and (
-                last not in _CONTROLS
-                or self.whole(row, "trials")
-                <= self.whole(row, "last_trial") - self.whole(row, "first_trial")
-            )
-            whole = last is None or checked or row.text.endswith('"')
+        elif last in _CONTROLS and self.has_ranges:  # Another row of its range repeats it.
+            others = self.whole(row, "last_trial") - self.whole(row, "first_trial")
+            whole = self.whole(row, "trials") <= others
+        else:  # A range's bars must add up.
+            whole = last is None or self.has_ranges or row.text.endswith('"')
         # Our own trials can be solved again, but a typed table often just ends so.
         kept = whole or not (self.origin.ours or last == "counts")
         if not whole:
@@ -200,14 +208,14 @@ class Columns:
         return float(self.table.number(row, self.at[name]))
 
     def family(self, row: Row) -> Family:
-        key = tuple(row.cells[self.at[name]] for name in self._naming)
+        key = tuple([row.cells[self.at[name]] for name in self._naming])
         if key not in self._families:
             cells = {name: cell.lower() for name, cell in zip(self._naming, key, strict=True)}
             for name in cells.keys() - {"model", "disorder"}:
                 read = self.table.number if name == "kappa" else self.table.whole_number
                 cells[name] = str(read(row, self.at[name]))
             try:
-                self._families[key] = self._widest.family_of(self.origin.assumed | cells)
+                self._families[key] = self._newest.family_of(self.origin.assumed | cells)
             except InputError as error:
                 raise self.table.error(row, str(error)) from None
         return self._families[key]

@@ -29,7 +29,9 @@ log = logging.getLogger(__name__)
 def _batch_frame(batch: Batch, layout: Layout) -> pd.DataFrame:
     letters = np.where(batch.witnesses > 0, ord("u"), ord("d")).astype(np.uint32)
     counts = map(str, batch.counts.tolist())
-    cells = [" ".join(islice(counts, length)) or np.nan for length in batch.counts_per_trial]
+    cells = [
+        " ".join(islice(counts, length)) or np.nan for length in batch.counts_per_trial.tolist()
+    ]
     results = {
         "trial": batch.trials,
         "M_N": batch.M_N,

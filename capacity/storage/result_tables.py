@@ -4,7 +4,8 @@ import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import chain, islice, pairwise, repeat
+from functools import lru_cache
+from itertools import chain, islice, repeat
 from typing import Any, cast
 
 import numpy as np
@@ -63,6 +64,7 @@ def _results(columns: Columns, rows: list[Row], N: int) -> dict[str, Any]:
     }
 
 
+@lru_cache(4096)
 def _is_rounded(cell: str, exact: float) -> bool:
     """Whether a spreadsheet might show the value so. It may also be left out."""
     if match := _PLAIN_DECIMAL.fullmatch(cell):
@@ -78,7 +80,7 @@ def _solved(
     M_N, witness = columns.whole(row, "M_N", most=MOST_ROWS), columns.cell(row, "witness").lower()
     counts = () if start is None else cast(tuple[int, ...], columns.value(row, "counts"))
     length, cube = 0 if start is None else max(0, M_N - start + 1), 1 << min(N, 62)
-    rising = any(Z < next_Z for Z, next_Z in pairwise([cube, *counts, 1]))
+    rising = (bounded := [cube, *counts, 1]) != sorted(bounded, reverse=True)
     if not _is_rounded(columns.cell(row, "capacity"), M_N / N):
         problem = f"the capacity is not M_N/N = {M_N}/{N}"
     elif "witness" in columns.at and (len(witness) != N or witness.strip("ud")):

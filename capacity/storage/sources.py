@@ -18,7 +18,7 @@ from capacity.errors import InputError
 from capacity.files.tables import Row, Table, display_name, open_bytes
 from capacity.model.trials import Batch
 
-from ._lines import NO_CONTROL, Parser
+from ._lines import NO_CONTROL, Parser, count_lines
 from .columns import Columns, Origin
 from .layouts import CONTROLLED_TRIALS, MEASUREMENTS, TRIALS
 from .records import DamagedRow, Hints, Record
@@ -122,7 +122,7 @@ class FileSource(Origin):
                 raise InputError(f"{self.name} has a line of over {LONGEST_LINE:,} characters")
             chunk = chunk.removesuffix(tail)
             yield from self._batches(chunk, line) or self._table(chunk, line)
-            position, line = position + len(chunk), line + chunk.count(b"\n")
+            position, line = position + len(chunk), line + count_lines(chunk)
         last = self._last_row(tail, line) if tail.strip(b", \t") else []
         self.whole_bytes = position + len(tail) * len(last)
         yield from last
