@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import click
@@ -62,10 +63,14 @@ def command(
     Example:
       capacity extrapolate --reference --plot fit.png
     """
+    from capacity.analysis.advice import with_next_step
     from capacity.analysis.extrapolation import extrapolate
     from capacity.analysis.fits import LEAST_TRIALS
 
     result = extrapolate(files, form=form, min_N=min_N, max_N=max_N, **only)
+    selected = {name: value for name, value in only.items() if name != "sizes"}
+    advice = with_next_step(result.advice, "extrapolate", files, selected | {"form": form})
+    result = replace(result, advice=advice)
     if plot:
         from capacity.presentation.extrapolation_plot import extrapolation_figure
 

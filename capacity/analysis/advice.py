@@ -2,7 +2,7 @@
 
 import math
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 import pandas as pd
@@ -11,7 +11,11 @@ from capacity.analysis.fits import LEAST_P_VALUE, LEAST_TRIALS, boundary_field
 from capacity.analysis.selection import Series
 from capacity.campaigns.arguments import enumerate_command
 from capacity.engines.batches import plan_job
+from capacity.engines.core._rows import MAX_N
 from capacity.errors import InputError
+from capacity.model.experiment import Experiment
+from capacity.model.trials import experiment_columns
+from capacity.storage.results import Results
 
 USUAL_TRIALS = 5000
 USUAL_REACH = 33
@@ -49,9 +53,14 @@ def _run(series: Series, sizes: list[int], trials: int, counts: str, **options: 
 
 
 def _add_trials(
-    series: Series, rows: pd.DataFrame, trials: int = USUAL_TRIALS, reach: int = USUAL_REACH
+    series: Series,
+    rows: pd.DataFrame,
+    trials: int = USUAL_TRIALS,
+    reach: int = USUAL_REACH,
+    sentence: str = "add the trials of {}",
+    out: str = MORE,
 ) -> str:
-    reach = max(USUAL_REACH, min(reach, 2 * PRACTICAL_REACH))
+    reach = max(USUAL_REACH, min(reach, MAX_N))
     if len(_informative(series, reach)) < SIZES_NEEDED:
         return (
             "at this margin a row or two leave no solution, so more trials would not help: "
@@ -64,8 +73,7 @@ def _add_trials(
     stride = 1 if series.parity else min(4, (len(sizes) - 1) // (SIZES_NEEDED - 1))
     # The same seed would repeat the trials at hand. This one changes whenever trials are added.
     seed = int(rows["trials"].sum()) % 2**32
-    run = _run(series, sizes[::stride], trials, "none", seed=seed, out=MORE)
-    return f"add the trials of {run}"
+    return sentence.format(_run(series, sizes[::stride], trials, "none", seed=seed, out=out))
 
 
 def _add_larger_sizes(series: Series, points: pd.DataFrame) -> str:
@@ -89,9 +97,11 @@ def too_few_sizes(series: Series, rows: pd.DataFrame, usable: int) -> str:
         reach = max(jump + 4, sizes[SIZES_NEEDED - 1])
         return f"{have}; {_add_trials(series, rows, reach=reach)}"
     gaussian = Series(replace(series.experiment, disorder="gaussian"))
-    instead = _add_trials(gaussian, rows).replace("add the trials of", "run instead")
-    instead = with_next_step(instead, "extrapolate", [MORE]).replace(MORE, "gaussian.csv")
-    return f"{have}, which has none up to N = {sizes[-1]}; {instead}"
+    instead = "run instead {}, then `capacity extrapolate gaussian.csv`"
+    return (
+        f"{have}, which has none up to N = {sizes[-1]}; "
+        f"{_add_trials(gaussian, rows, sentence=instead, out='gaussian.csv')}"
+    )
 
 
 def too_narrow(usable: int) -> str:
@@ -128,12 +138,26 @@ def too_uncertain(series: Series, points: pd.DataFrame) -> str:
 
 
 def with_next_step(
-    advice: str, command: str, files: Sequence[object], options: Iterable[str] = ()
+    advice: str,
+    command: str,
+    results: Results,
+    options: Mapping[str, object],
+    full_names: bool = True,
 ) -> str:
-    """If the advice is to add trials, it gains the command that reads them along with `files`."""
-    if MORE not in advice or not files:
+    """Advice to add trials gains the command that reads them along with the `results`."""
+    if MORE not in advice:
         return advice
-    words = ["capacity", command, *dict.fromkeys([*map(str, files), MORE]), *options]
+    files = [str(file) if full_names else file.name for file in results.files if file.is_file()]
+    if len(files) < len(results.sources) or "`" in "".join(files):
+        return f"{advice}, then analyse {MORE} together with these trials"
+    hints, usual = results.sources[0].hints, experiment_columns(Experiment())
+    assumed = {k: v for each in results.sources for k, v in each.assumed.items() if v != usual[k]}
+    chosen = assumed | {name: value for name, value in options.items() if value is not None}
+    words = ["capacity", command, *dict.fromkeys([*files, MORE])]
+    for name, value in [*chosen.items(), *(("ignore", column) for column in hints.ignore)]:
+        words += [f"--{name}", str(value)]
+    # A few rows without a seed could match the new trials by chance, and pass for repeats.
+    words += ["--independent"] * bool(results.samples)
     return f"{advice}, then run `{shlex.join(words)}`"
 
 

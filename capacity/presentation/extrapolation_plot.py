@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -14,7 +13,7 @@ from capacity.analysis.fits import Fit
 from capacity.presentation.panels import theory_label, title
 from capacity.presentation.style import COLOURS, THEORY, Layout, Panels, compose, label_axes
 
-POINTS: dict[str, Any] = {"fmt": "o", "ms": 3, "color": "black", "lw": 1, "zorder": 4}
+POINTS: dict[str, Any] = {"fmt": "o", "ms": 3, "lw": 1, "zorder": 4}
 
 
 def extrapolation_figure(result: Extrapolation, **layout: Unpack[Layout]) -> Figure:
@@ -63,7 +62,7 @@ def _draw_means(result: Extrapolation, fits: list[Fit], axes: Axes, least: int) 
         if result.series.parity:  # Then the margin is defined only at whole N of that parity.
             sizes = np.unique(sizes + (fit.min_N - sizes) % 2).round()
         name, width = ("headline", 1.5) if fit is result.headline else ("forms tried", 0.6)
-        style = {"color": _colour(result, fit), "lw": width, "zorder": 2 + width}
+        style: dict[str, Any] = {"color": _colour(result, fit), "lw": width, "zorder": 2 + width}
         (lines[name],) = axes.plot(1 / sizes, fit.at(sizes), **style)
     for name, line in lines.items():
         line.set_label(name)
@@ -73,14 +72,14 @@ def _draw_means(result: Extrapolation, fits: list[Fit], axes: Axes, least: int) 
     ):
         if not (points := rows[rows["N"] >= least]).empty:
             mean = 1 / points["N"], points["capacity"], points["capacity_error"]
-            axes.errorbar(*mean, mfc=face, label=name, **POINTS)
+            axes.errorbar(*mean, color="black", mfc=face, label=name, **POINTS)
     if (alpha_star := result.series.theory()) is not None:
         axes.axhline(alpha_star, label=theory_label(alpha_star), **THEORY)
     axes.set_xlim(left=0)
 
 
 def _draw_residuals(result: Extrapolation, fit: Fit, axes: Axes) -> None:
-    points: pd.DataFrame = result.points[result.points["N"] >= fit.min_N]
+    points = result.points[result.points["N"] >= fit.min_N]
     pulls = (points["capacity"] - fit.at(points["N"])) / points["capacity_error"]
     axes.plot(points["N"], pulls, "o", ms=3, color=_colour(result, fit), label=_name(fit))
     axes.axhspan(-2, 2, color="0.95", zorder=0, label="within two errors")
@@ -93,7 +92,7 @@ def _draw_limits(result: Extrapolation, fits: list[Fit], axes: Axes) -> None:
     behind = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0}
     for place, fit in enumerate(fits):
         colour = _colour(result, fit)
-        axes.errorbar(fit.alpha, place, xerr=fit.stat_error, **POINTS | {"color": colour})
+        axes.errorbar(fit.alpha, place, xerr=fit.stat_error, color=colour, **POINTS)
         where = axes.get_yaxis_transform()
         axes.text(0.02, place - 0.27, _name(fit), transform=where, size=8, bbox=behind, zorder=3)
     if result.headline:

@@ -12,9 +12,12 @@ from capacity.files.writing import check_writable, written_whole
 
 def _typeset(text: str) -> Markup:
     """A sentence written for the terminal, with its M_N, powers and `commands` set as HTML."""
-    html = str(escape(text)).replace("M_N", "M<sub>N</sub>")
-    html = re.sub(r"\^(?:\((.+?)\)|(\w+))", r"<sup>\1\2</sup>", html)
-    return Markup(re.sub("`(.+?)`", r"<code>\1</code>", html))
+    parts = str(escape(text)).split("`")
+    for place in range(0, len(parts), 2):
+        words = parts[place].replace("M_N", "M<sub>N</sub>")
+        parts[place] = re.sub(r"\^(?:\((.+?)\)|(\d+(?:\.\d+)?|\w))", r"<sup>\1\2</sup>", words)
+    parts[1::2] = [f"<code>{command}</code>" for command in parts[1::2]]
+    return Markup("".join(parts))
 
 
 _TEMPLATES = jinja2.Environment(

@@ -2,92 +2,139 @@
 
 import base64
 import io
+import math
+from collections import defaultdict
+from collections.abc import Hashable
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import cast
+from typing import Any
 
 import pandas as pd
-from matplotlib.figure import Figure
 
+from capacity.analysis import advice
 from capacity.analysis.entropies import entropy
 from capacity.analysis.extrapolation import extrapolate
 from capacity.analysis.fits import LEAST_P_VALUE, LEAST_TRIALS
 from capacity.analysis.probabilities import probability
 from capacity.analysis.selection import Series, split
 from capacity.analysis.summaries import summary
+from capacity.analysis.windows import crossings
 from capacity.campaigns.arguments import enumerate_command
 from capacity.errors import InputError
 from capacity.model.experiment import Experiment
-from capacity.presentation.extrapolation_plot import extrapolation_figure
+from capacity.presentation.extrapolation_plot import extrapolation_panels
 from capacity.presentation.pages import check_page_path, save_page
-from capacity.presentation.panels import title
-from capacity.presentation.trial_plots import entropy_figure, probability_figure, summary_figure
+from capacity.presentation.panels import legible, title
+from capacity.presentation.style import Panels, compose
+from capacity.presentation.trial_plots import entropy_panels, probability_panels, summary_panels
 from capacity.storage.frames import describe_runs
 from capacity.storage.results import Results, load_results
 from capacity.storage.sources import Paths
 
 
-def _embedded(figure: Figure) -> str:
-    for part in (figure, *figure.subfigs):
-        part.suptitle("")  # The page's own headings say the same.
-    svg = io.BytesIO()
-    figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+def _images(heading: str, panels: Panels) -> dict[str, str]:
+    """Each panel as a picture of its own, so that they can stack on a narrow screen."""
+    images = {}
+    for name in panels:
+        svg = io.BytesIO()
+        figure = compose({heading: panels}, panel=name)
+        figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+        images[name] = "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+    return images
 
 
-def _rerun_commands(experiment: Experiment, runs: pd.DataFrame) -> list[str]:
-    """One command for each set of sizes that share a seed, a range of trials and their counts."""
-    counts = runs["counts_from"].astype("string").fillna("none").replace("0", "all")
-    alike = runs.groupby(["seed", "first_trial", "trials", counts], sort=False)["N"]
+def _rerun_commands(experiment: Experiment, sizes: list[int], results: Results) -> list[str]:
+    """One command for each set of sizes whose trials were run alike."""
+    alike = defaultdict(list)
+    for part in results.ranges:
+        family = part.family
+        if family.experiment == experiment and family.N in sizes and family not in results.foreign:
+            counts = {None: "none", 0: "all"}.get(part.counts_from, part.counts_from)
+            alike[family.seed, part.trials, counts, part.control_sum is not None].append(family.N)
     return [
         enumerate_command(
-            sizes,
-            cast(int, trials),
-            experiment,
-            first_trial=first,
-            seed=seed,
-            counts=counted,
-            out="rerun.csv",
+            N, len(trials), experiment, first_trial=trials.start, seed=seed, counts=counts
         )
-        for (seed, first, trials, counted), sizes in alike
+        + " --control" * control
+        + " --out rerun.csv"
+        for (seed, trials, counts, control), N in alike.items()
     ]
 
 
+def _best_supported(table: pd.DataFrame) -> dict[Hashable, Any]:
+    """The largest size with enough trials for a sound error, or else the one with the most."""
+    sizes = table.to_dict("records")
+    return max(sizes, key=lambda size: (min(size["trials"], LEAST_TRIALS), size["N"]))
+
+
+def _crossings(series: Series, results: Results, table: pd.DataFrame) -> list[dict[Hashable, Any]]:
+    sizes = table["N"][(table["trials"] >= LEAST_TRIALS) & (table["variance"] > 0)]
+    if len(sizes) < 2:
+        return []
+    pairs = crossings(results, **series.selection | {"sizes": list(sizes)}).dropna()
+    # The curves of close sizes are so alike that noise decides where they cross.
+    return pairs[pairs["larger_N"] >= 1.5 * pairs["N"]].to_dict("records")
+
+
+def _measured(value: float, error: float, digits: int) -> str:
+    """With more digits where the error would otherwise round to zero."""
+    if error > 0:
+        digits = max(digits, -math.floor(math.log10(error)))
+    figures = (f"{each:.{digits}f}" for each in (value, error) if not math.isnan(each))
+    return " ±\N{NO-BREAK SPACE}".join(figures).replace("-", "−") or "–"
+
+
 def _section(
-    series: Series, results: Results, runs: pd.DataFrame, entropies: pd.DataFrame | None
+    series: Series,
+    results: Results,
+    runs: pd.DataFrame,
+    entropies: pd.DataFrame | None,
+    named: bool,
 ) -> dict[str, object]:
-    only = series.selection
+    only, heading = series.selection, title(series) if named else ""
     table, limit = summary(results, **only), extrapolate(results, **only)
+    curves = probability(results, **only)
+    panels = {
+        "summary": summary_panels(series, table) if len(table) > 1 else {},
+        "probability": probability_panels(series, curves),
+        "entropy": {} if entropies is None else entropy_panels(series, entropies),
+        "extrapolation": extrapolation_panels(limit) if limit.fits else {},
+    }
     return {
         "title": title(series),
-        "model": series.experiment.model,
+        "series": series,
         "theory": series.theory(),
         "trials": table["trials"].sum(),
-        "commands": _rerun_commands(series.experiment, runs),
+        "commands": _rerun_commands(series.experiment, list(table["N"]), results),
         "unseeded": runs.loc[runs["seed"].isna(), "trials"].sum(),
         "counted": runs.loc[runs["counts_from"].notna(), "trials"].sum(),
         "sizes": table.to_dict("records"),
+        "controlled": "controlled_mean" in table and table["controlled_mean"].notna().any(),
+        "best": _best_supported(table),
+        "sizes_drawn": legible(table)["N"].size,
+        "crossings": _crossings(series, results, table),
         "limit": limit,
         "fits": limit.table(limit.leading_fits()).to_dict("records"),
-        "summary_figure": len(table) > 1 and _embedded(summary_figure(table)),
-        "probability_figure": _embedded(probability_figure(probability(results, **only))),
-        "entropy_figure": entropies is not None and _embedded(entropy_figure(entropies)),
-        "limit_figure": limit.fits and _embedded(extrapolation_figure(limit)),
+        "counting_advice": advice.count_solutions(series),
+        "images": {name: _images(heading, each) for name, each in panels.items()},
     }
 
 
 def write_report(source: Paths, path: Path | str) -> None:
-    """Writes one self-contained page on the trials in files or DataFrames."""
+    """Writes one self-contained page on the trials in `source` to `path`, which ends in .html."""
     check_page_path(Path(path))
     results = load_results(source)
     if any(file.resolve() == Path(path).resolve() for file in results.files):
         raise InputError(f"{path} is one of the report's inputs; choose another name")
     runs = describe_runs(results)
     entropies = split(entropy(results)) if runs["counts_from"].notna().any() else {}
+    groups = split(runs)
     sections = [
-        _section(series, results, rows, entropies.get(series))
-        for series, rows in split(runs).items()
+        _section(series, results, rows, entropies.get(series), named=len(groups) > 1)
+        for series, rows in groups.items()
     ]
+    again = partial(advice.with_next_step, command="report", results=results, full_names=False)
     save_page(
         "report.html",
         Path(path),
@@ -95,6 +142,8 @@ def write_report(source: Paths, path: Path | str) -> None:
         files=[file.name for file in results.files if file.is_file()],
         assumptions=results.assumptions(full_names=False),
         sections=sections,
+        measured=_measured,
+        with_next_step=partial(again, options={"out": Path(path).name}),
         version=version("ising-capacity"),
         least_p=LEAST_P_VALUE,
         least_trials=LEAST_TRIALS,

@@ -52,7 +52,7 @@ def _draw_capacity(series: Series, points: pd.DataFrame, axes: Axes) -> None:
 
 
 def _draw_variance(points: pd.DataFrame, axes: Axes) -> None:
-    variance = points["variance"], points.get("variance_error")
+    variance = points["variance"], points["variance_error"]
     label = "variance ± standard error"
     axes.errorbar(points["N"], *variance, fmt="o", ms=3, color=COLOURS[0], label=label)
     axes.set_ylim(0, max(1, axes.get_ylim()[1]))

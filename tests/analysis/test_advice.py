@@ -9,6 +9,7 @@ import capacity
 from capacity.analysis.advice import with_next_step
 from capacity.campaigns.arguments import parse_sizes
 from capacity.engines.batches import plan_job
+from capacity.storage.results import load_results
 
 
 def options_of(advice):
@@ -64,6 +65,11 @@ def test_when_no_fit_passes_chance_is_named(with_means):
     assert "chance alone" in capacity.extrapolate(with_means(lambda N: 0.8 + N % 8 / 400)).advice
 
 
-def test_the_next_step_quotes_names_and_reads_each_file_once():
-    advice = with_next_step("make more.csv", "extrapolate", ["my run.csv", "more.csv"], ["--x"])
-    assert advice.endswith("then run `capacity extrapolate 'my run.csv' more.csv --x`")
+def test_the_next_step_reads_the_files_as_they_were_read(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, N in ("my run.csv", 8), ("more.csv", 9):
+        (tmp_path / name).write_text(f"N,M_N,weight\n{N},7,1\n")
+    results = load_results(["my run.csv", "more.csv"], kappa="0.5", ignore="weight")
+    assert with_next_step("make more.csv", "extrapolate", results, {"form": None}).endswith(
+        "`capacity extrapolate 'my run.csv' more.csv --kappa 0.5 --ignore weight --independent`"
+    )

@@ -9,6 +9,7 @@ from selenium import webdriver
 QUIET_FLAGS = [
     "--headless",
     "--disable-gpu",
+    "--hide-scrollbars",
     "--disable-quic",
     "--no-first-run",
     "--disable-background-networking",

@@ -1,47 +1,134 @@
+import html
 import re
+import shlex
 
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
 import capacity
+from capacity_cli.main import capacity as program
+
+pytestmark = pytest.mark.slow
+
+NAME = "<img src=x onerror=alert(1)>&amp;.csv"
 
 
 def figures(page):
-    return re.findall(r'<img src="data:[^"]+" alt="(\w+)">', page.read_text())
+    names = re.findall(r'<img src="data:[^"]+" alt="[^"]+: (\w+),', page.read_text())
+    return list(dict.fromkeys(names))
 
 
-def test_a_campaign_has_every_part(open_page, tmp_path):
+def words(page, part="<body>(.*)"):
+    text = re.sub("<.*?>", "", re.search(part, page.read_text(), re.DOTALL)[1])
+    return " ".join(html.unescape(text).split())
+
+
+def commands(page):
+    return [html.unescape(code) for code in re.findall("<code>(.*?)</code>", page.read_text())]
+
+
+def run(command):
+    done = CliRunner().invoke(program, shlex.split(command)[1:])
+    assert done.exit_code == 0, (command, done.output, done.exception)
+
+
+@pytest.fixture
+def no_figures(monkeypatch, tmp_path):
+    """Works in tmp_path, and saves the seconds that drawing takes."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(
+        "capacity.presentation.report_page._images", lambda _, panels: dict.fromkeys(panels, "")
+    )
+
+
+@pytest.fixture(scope="module")
+def campaign(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
     trials = capacity.run_trials(range(6, 19, 2), 4000)
-    name = "<img src=x onerror=alert(1)>&amp;.csv"
-    trials.to_csv(tmp_path / name, index=False)
-    page = tmp_path / "report.html"
-    capacity.write_report(tmp_path / name, page)
-    assert figures(page) == ["Summary", "Probability", "Entropy", "Extrapolation"]
+    other = capacity.run_trials(9, 5, disorder="rademacher", kappa="-0.25", counts="none")
+    pd.concat([trials, other]).to_csv(folder / NAME, index=False)
+    capacity.write_report(folder / NAME, folder / "report.html")
+    return trials, folder / "report.html"
 
-    browser = open_page(page, 360, 740)
-    text = browser.find_element("tag name", "body").text
-    assert name in text
-    assert capacity.extrapolate(trials).quote() in text
+
+def test_a_campaign_has_every_part(campaign):
+    trials, page = campaign
+    assert figures(page) == ["summary", "probability", "entropy", "extrapolation"]
+    text = words(page)
+    assert NAME in text and page.parent.name not in text
     assert f"{trials.query('N == 18')['capacity'].mean():.4f} ±" in text
-    assert browser.execute_script("return [...document.images].every(i => i.naturalWidth)")
-    assert browser.execute_script("return document.body.scrollWidth") <= 360
+    assert "even and odd N lie on different curves" in text
+    opening = words(page, '<table id="results">(.*?)</table>')
+    assert capacity.extrapolate(trials).quote() in opening
+    assert "at N = 9, from 5 trials" in opening
 
 
-def test_the_commands_shown_rerun_the_trials(cli, tmp_path):
+def test_nothing_is_cut_small_or_covered(open_page, campaign, screen, layout_faults):
+    browser = open_page(campaign[1], *screen)
+    assert layout_faults() == []
+    # The figures' text is 9 points, or 12 px, at their natural width.
+    for image in browser.find_elements("tag name", "img"):
+        assert 0.99 * image.get_property("naturalWidth") <= image.rect["width"] <= screen[0]
+
+
+@pytest.mark.parametrize(
+    ("rows", "lead"),
+    [
+        (
+            "8,6,20 8,8,20 12,9,2 12,10,1 40,30,1",
+            "= 0.8750 ± 0.0200 at N = 8, from 40 trials. These",
+        ),
+        ("8,6,1 8,8,1 40,30,1", "= 0.8750 ± 0.1250 at N = 8, from 2 trials. With so few"),
+        ("8,6,5000000 8,7,5000000", "= 0.81250 ± 0.00002 at N = 8"),
+        ("8,6,1 40,30,1", "Too few trials for a mean"),
+        ("8,0,50", "MN = 0 in all 50 trials at N = 8"),
+    ],
+)
+def test_the_result_box_leads_with_what_the_trials_support(no_figures, tmp_path, rows, lead):
+    (tmp_path / "mine.csv").write_text("\n".join(["N,M_N,trials", *rows.split(), ""]))
+    capacity.write_report("mine.csv", "report.html")
+    assert lead in words(tmp_path / "report.html", '<p class="result">(.*?)</p>')
+
+
+@pytest.mark.parametrize(
+    "options",
+    ["--kappa 0.5", "--disorder rademacher --kappa 0.1", "--model symmetric --kappa 0.5"],
+)
+def test_the_advice_works_as_copied(no_figures, tmp_path, options):
+    (tmp_path / "my run.csv").write_text("N,M_N,weight\n8,3,1\n8,4,1\n")
+    run(f"capacity report 'my run.csv' --out report.html --ignore weight {options}")
+    page = tmp_path / "report.html"
+    assert "Assumed, as my run.csv does not say" in words(page)
+    advised = commands(page)
+    assert len(advised) == 4
+    for command in advised:
+        run(re.sub(r"--trials \d+", "--trials 600", command))
+    assert (tmp_path / "entropy.png").exists()
+    assert "too few sizes" not in words(page) or "gaussian.csv" in advised[-1]
+
+
+def test_the_commands_shown_rerun_the_trials(no_figures, tmp_path):
     trials = pd.concat(
         [
             capacity.run_trials([5, 7], 4, seed=3, first_trial=10, kappa="-0.5", counts=2),
+            capacity.run_trials(9, 3, control=True),
             capacity.run_trials(6, 3, model="symmetric", disorder="rademacher", kappa=1),
         ]
     )
     capacity.write_report(trials, tmp_path / "report.html")
-    for command in re.findall(
-        r"capacity (enumerate .*rerun\.csv)", (tmp_path / "report.html").read_text()
-    ):
-        cli(*command.split())
+    for command in commands(tmp_path / "report.html"):
+        if "rerun.csv" in command:
+            run(command)
+    assert "with the control" in words(tmp_path / "report.html")
     rerun = capacity.read_trials(tmp_path / "rerun.csv")
     rows = [
-        set(each.drop(columns="witness").to_csv(index=False).splitlines())
+        set(
+            each.drop(columns=["format", "witness"])
+            .sort_index(axis=1)
+            .to_csv(index=False)
+            .splitlines()
+        )
         for each in (trials, rerun)
     ]
     assert rows[0] == rows[1]
@@ -51,9 +138,15 @@ def test_one_trial_in_a_users_table_is_enough(cli, tmp_path):
     (tmp_path / "mine.csv").write_text("N,M_N\n8,7\n")
     cli("report", "mine.csv", "--out", "report.html")
     text = re.sub(r'src="[^"]+"', "", (tmp_path / "report.html").read_text())
-    assert figures(tmp_path / "report.html") == ["Probability"]
+    assert figures(tmp_path / "report.html") == ["probability"]
     assert all(words in text for words in ("0.8750", "cannot be rerun", "No limit is quoted"))
     assert "nan" not in text
+
+
+def test_delta_is_explained_where_it_is_fitted(no_figures, tmp_path, campaign):
+    capacity.write_report(capacity.run_trials("8:20:2", 200, disorder="rademacher"), "report.html")
+    assert "δ is how far the margin" in words(tmp_path / "report.html")
+    assert "δ" not in words(campaign[1])
 
 
 @pytest.mark.parametrize("out", ["mine.html", "mine.csv"])
