@@ -96,7 +96,7 @@ class Columns:
         self.has_ranges = self.has("seed", *HISTOGRAMS.results) and not self.has("trial")
         if self.has_trials:
             self.at.pop("trials", None)
-        if not self.has("counts_from"):
+        if layout is TRIALS and not self.has("counts_from"):
             self.at.pop("counts", None)
         usual = experiment_columns(origin.hints.experiment)
         origin.assumed = {k: v for k, v in usual.items() if k in layout.family and not self.has(k)}

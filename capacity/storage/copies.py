@@ -9,19 +9,21 @@ from capacity.errors import InputError
 
 from .records import Sample
 
+CONVINCING = 5  # Fewer trials often agree by chance.
 _WAY_ON = "leave the repeats out, or add --independent if they are other trials"
 
 
-def _alike(one: Sample, other: Sample) -> bool:
-    """Whether they have the same histogram, or agree wherever both have a trial."""
+def _agreeing(one: Sample, other: Sample) -> int:
+    """The trials that they share, if they have one histogram or agree wherever both have one."""
     if one.tally == other.tally:
-        return True
+        return one.tally.total()
     if one.M_N is None or other.M_N is None:
-        return False
+        return 0
     if one.numbers is None or other.numbers is None:
-        return np.array_equal(one.M_N[: len(other.M_N)], other.M_N[: len(one.M_N)])
-    shared, here, there = np.intersect1d(one.numbers, other.numbers, return_indices=True)
-    return len(shared) > 0 and np.array_equal(one.M_N[here], other.M_N[there])
+        here = there = np.arange(min(len(one.M_N), len(other.M_N)))
+    else:
+        _, here, there = np.intersect1d(one.numbers, other.numbers, return_indices=True)
+    return len(here) if np.array_equal(one.M_N[here], other.M_N[there]) else 0
 
 
 def refuse_copies(samples: list[Sample], numbered: Iterable[Sample]) -> None:
@@ -34,6 +36,7 @@ def refuse_copies(samples: list[Sample], numbered: Iterable[Sample]) -> None:
         for part in parts:
             bars.update(part.tally)
         parts.append(Sample(part.experiment, part.N, bars, "the other results"))
+    unmatched = Counter(sample.source for sample in samples)
     for sample in samples:
         if sample.numbers is not None:
             numbers, times = np.unique(sample.numbers, return_counts=True)
@@ -42,9 +45,13 @@ def refuse_copies(samples: list[Sample], numbered: Iterable[Sample]) -> None:
                     f"{sample.source} repeats trial {numbers[times.argmax()]} of N = {sample.N}, "
                     f"and has no seed column to tell them apart; {_WAY_ON}"
                 )
-        for other in earlier[sample.experiment, sample.N]:
-            if _alike(sample, other):
+        others = earlier[sample.experiment, sample.N]
+        unmatched[sample.source] -= any(sample.tally == other.tally for other in others)
+        for other in others:
+            # A small table is suspect only if it repeats others at every size.
+            repeats = not unmatched[sample.source] and sample.tally == other.tally
+            if repeats or _agreeing(sample, other) >= CONVINCING:
                 raise InputError(
                     f"at N = {sample.N}, {sample.source} seems to repeat {other.source}; {_WAY_ON}"
                 )
-        earlier[sample.experiment, sample.N].append(sample)
+        others.append(sample)

@@ -76,10 +76,10 @@ def _with_lists_as_text(column: "pd.Series") -> "pd.Series":
 
 
 class FrameSource(Origin):
-    def __init__(self, frame: "pd.DataFrame", hints: Hints) -> None:
-        super().__init__("the DataFrame", hints)
+    def __init__(self, frame: "pd.DataFrame", name: str, hints: Hints) -> None:
+        super().__init__(name, hints)
         # After a groupby, the index holds columns.
-        names = [name for name in frame.index.names if name not in frame.columns]
+        names = [level for level in frame.index.names if level not in frame.columns]
         self.frame = (
             frame.reset_index(allow_duplicates=True) if any(names) or len(names) > 1 else frame
         )
@@ -194,9 +194,10 @@ def open_sources(paths: "Input | Iterable[Input]", hints: Hints) -> list[Source]
     if not items:
         raise InputError("no files were given")
     sources: dict[object, Source] = {}
-    for item in items:
+    for place, item in enumerate(items, 1):
         if not isinstance(item, str | PathLike):
-            sources[id(item)] = FrameSource(item, hints)
+            name = "the DataFrame" if len(items) == 1 else f"the DataFrame in place {place}"
+            sources[id(item)] = FrameSource(item, name, hints)
         elif (path := Path(item)).is_file() and str(path) != "-":
             sources.setdefault(path.resolve(), FileSource(path, hints))
         elif path not in sources:

@@ -138,6 +138,17 @@ def test_no_copy_counts_twice():
     assert capacity.summary(["run.csv", other]).trials.sum() == 160
 
 
+def test_a_few_trials_may_agree_by_chance():
+    run = capacity.run_trials([8, 10], 40)[["N", "M_N"]]
+    assert capacity.summary([run, run.head(2)]).trials.sum() == 82
+    small = saved("N,M_N\n8,7\n10,9\n")
+    assert capacity.summary([small, saved("N,M_N\n8,7\n10,8\n", "other.csv")]).trials.sum() == 4
+    with pytest.raises(InputError, match=r"copy\.csv seems to repeat table\.csv"):
+        capacity.summary([small, shutil.copy(small, "copy.csv")])
+    with pytest.raises(InputError, match="place 2 seems to repeat"):
+        capacity.summary([run.head(2), run.head(2)])
+
+
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
 def test_a_count_that_may_be_cut_is_neither_believed_nor_dropped_in_silence(end, caplog):
     whole = (THREE + FOURTEEN).replace("\n", end)
