@@ -44,6 +44,7 @@ def _colour(result: Extrapolation, fit: Fit) -> str:
 def _draw_fits(result: Extrapolation, fits: list[Fit], axes: Axes) -> None:
     least = min((fit.min_N for fit in fits), default=0)
     _draw_means(result, fits, axes, least)
+    axes.locator_params(axis="x", nbins=6)
     label_axes(axes, "$1/N$", "mean of $M_N/N$")
 
     # Small sizes squeeze the large ones, where the forms part, into a corner.

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypedDict, Unpack, cast
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
 from matplotlib import rc_context, rcParams
@@ -25,6 +25,7 @@ PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 COLUMN_INCHES = 3.4  # a journal's column, and the width of a panel
 STACKED_BELOW = 6  # inches
+LOWEST_ROW_INCHES = 1.75  # with less, the labels and the legend leave no room to draw
 SIDE_INCHES = (2, 40)
 UNITS_PER_INCH = {"in": 1, "cm": 2.54, "mm": 25.4}
 TEXT: dict[Any, Any] = {"font.size": 9, "axes.titlesize": 9, "figure.titlesize": 10}
@@ -88,7 +89,7 @@ def _draw(parts: Mapping[str, Panels], places: list[Axes]) -> Figure:
         draw(axes)
         if axes.get_legend() is None:
             legend_above(axes)
-    return cast(Figure, places[0].figure.figure)
+    return places[0].figure.figure
 
 
 def parse_size(size: Size) -> tuple[float, float | None]:
@@ -115,10 +116,15 @@ def _new_axes(parts: Mapping[str, Panels], size: Size | None) -> list[Axes]:
     if width < STACKED_BELOW:
         columns = 1
     rows = [math.ceil(len(panels) / columns) for panels in parts.values()]
+    if height and height < (least := LOWEST_ROW_INCHES * sum(rows)):
+        raise InputError(
+            f"{sum(rows)} rows of panels need a height of {least:g} inches, not {height:.3g}; "
+            "give only the width, or choose one panel"
+        )
     height = height or sum(rows) * (1.4 + 0.5 * width / columns) + 0.3 * len(parts)
     figure = _PaperFigure(figsize=(width, height), layout="constrained")
     FigureCanvasAgg(figure)  # It measures the legends.
-    frames = figure.subfigures(len(parts), height_ratios=rows) if len(parts) > 1 else [figure]
+    frames: Any = figure.subfigures(len(parts), height_ratios=rows) if len(parts) > 1 else [figure]
     places = []
     for frame, count, (title, panels) in zip(frames, rows, parts.items(), strict=True):
         if title:

@@ -50,6 +50,7 @@ def test_one_panel_and_own_axes():
     ("layout", "message"),
     [
         ({"panel": "d"}, "it has a, b, c"),
+        ({"size": "3.4x3"}, "3 rows of panels need a height of 5.25 inches"),
         ({"size": 86}, "86x70mm"),
         ({"size": (3, -1)}, "2 to 40 inches"),
         ({"ax": Figure().subplots(2)}, "3 panels to draw, but 2 axes"),
