@@ -1,10 +1,12 @@
-"""Rough seconds for one random instance on one core, fitted to measurements.
+"""Rough seconds for one random instance on one core, by the numbers in tuning.py.
 
 They choose the engine, weigh progress and refuse the hopeless. No answer depends on them.
 """
 
 import math
 from dataclasses import dataclass
+
+from capacity.engines.tuning import COSTS
 
 
 @dataclass(frozen=True)
@@ -21,18 +23,20 @@ class Costs:
 
     @property
     def enumeration(self) -> float:
-        return self._constraints_to_halve * (5e-11 * 2.0**self.N + 1.4e-7 * 2 ** (self.N / 2))
+        seconds = COSTS["configuration"] * 2.0**self.N + COSTS["table"] * 2 ** (self.N / 2)
+        return self._constraints_to_halve * seconds
 
     @property
     def search(self) -> float:
         # The looser each row, the less a partial sum says, and the more of the cube is visited.
         looseness = math.log(max(self.load, 0.25))
-        growth = 0.39 + 0.17 * looseness
-        if self.sides == 2:  # a very thin slab is a subset-sum problem
-            growth = max(0.52, 0.55 + 0.14 * looseness, 0.9 - 1.8 * self.load)
-        return 1.2e-7 * self.N**2 * self._constraints_to_halve + 9e-8 * 2 ** (
-            min(growth, 1) * self.N
-        )
+        growth = COSTS["growth"] + COSTS["growth_slope"] * looseness
+        if self.sides == 2:
+            growth = COSTS["slab_growth"] + COSTS["slab_slope"] * looseness
+            # A very thin slab is a subset-sum problem.
+            growth = max(growth, COSTS["slab_least"], 0.9 * (1 - 2 * self.load))
+        surveys = COSTS["survey"] * self.N**2 * self._constraints_to_halve
+        return surveys + COSTS["node"] * 2 ** (min(growth, 1) * self.N)
 
     def search_for_all(self, log2_solutions: float) -> float:
         """To find so many solutions one by one."""

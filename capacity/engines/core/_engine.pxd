@@ -29,7 +29,7 @@ cdef class Engine:
     cdef int N
     cdef int64_t work
     cdef public double allowance
-    cdef double turn, worked  # how long this turn may last, and how long it has
+    cdef readonly double turn, worked  # how long this turn may last, and how long it has
     cdef readonly list rest  # what is left of this turn's part, as (part, share of it)
 
     cdef readonly Py_ssize_t best

@@ -19,13 +19,9 @@ cdef class Frontier:
     cdef double looseness
     cdef int64_t nodes
 
-    cdef int start(self, double looseness) except -1 nogil
-    cdef int add_constraint(self, Py_ssize_t constraint, float multiplier) except -1 nogil
+    cdef int start(self, double looseness, bint thrifty) except -1 nogil
+    cdef int add_constraint(self, Py_ssize_t constraint) except -1 nogil
+    cdef void add_row(self, const float* a, float h, float multiplier) noexcept nogil
     cdef int advance(self) noexcept nogil
     cdef void prepare(self, int free) noexcept nogil
     cdef bint pop_leaf(self, int8_t* x) noexcept nogil
-
-
-cdef inline double looseness_at(double looseness, int free) noexcept nogil:
-    """A guess prunes hardest far from the leaves, where the bound has most to spare."""
-    return max(0.0, min(looseness * min(2.0, (free - 2) / 13.0), 0.9))

@@ -7,13 +7,21 @@ integer arithmetic on constraints that every true solution meets.
 
 cimport cython
 from libc.math cimport fabsf, floorf, logf, lrintf, sqrtf
-from libc.stdint cimport int16_t, uint32_t, uint64_t
+from libc.stdint cimport int16_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free as release
 from libc.stdlib cimport malloc
 from libc.string cimport memcpy, memset
 
 from capacity.engines.core._memory cimport aligned
-from capacity.engines.search._nodes cimport C_SHIFT, EXPAND, SPIN_FIELDS, Y_BITS, PairStep
+from capacity.engines.search._nodes cimport (
+    C_SHIFT,
+    COARSE_BITS,
+    EXPAND,
+    SPIN_FIELDS,
+    Y_BITS,
+    PairStep,
+    byte_of,
+)
 from capacity.engines.search._subcube cimport IMPOSSIBLE, OPEN, UNIT
 from capacity.engines.search._tuning cimport Steps
 
@@ -51,58 +59,67 @@ cdef class Frontier:
     def __dealloc__(self):
         release(self.memory)
 
-    cdef int start(self, double looseness) except -1 nogil:
-        """Begin at the root of the subcube, which has been surveyed."""
+    cdef int start(self, double looseness, bint thrifty) except -1 nogil:
+        """Begin at the root of the subcube, which has been surveyed.
+
+        A thrifty sweep leaves out the constraints that seem idle. The leaves still meet them.
+        """
         cdef int i, j, free = self.subcube.free
+        cdef float y
         cdef Level* root = self.levels + free
         self.looseness = looseness
         self.q.pairs = self.constraints = 0
         self.lambda_unit = min(1024, 2 * LAMBDA_BUDGET // max(self.subcube.size, 1))
         self.highest = self.current = free
         self.prepared = free + 1
-        for j in range(SPIN_FIELDS + (free + 1) // 2):
+        for j in range(SPIN_FIELDS + (free + 3) // 4):
             root.nodes[j][0] = 0
         for j in range(free):
             # Children with the bit set are taken first, so let that be the likelier value.
-            self.lean[j] = -1 if self.subcube.y[j] < 0 else 1
-            set_half(
-                root.nodes[SPIN_FIELDS + j // 2],
-                j,
-                to_short(fabsf(self.subcube.y[j]) * (1 << Y_BITS)),
-            )
+            y = self.subcube.y[self.subcube.order[j]] * (1 << Y_BITS)
+            self.lean[j] = -1 if y < 0 else 1
+            (<uint8_t*>root.nodes[SPIN_FIELDS + j // 4])[byte_of(j)] = lrintf(fabsf(y))
             self.levels[j].size = 0
         root.size = 1
         for i in range(self.subcube.size):
-            self.add_constraint(self.subcube.constraints[i], self.subcube.multiplier[i])
+            if not (thrifty and self.subcube.is_idle(i)):
+                self.add_row(self.subcube.a[i], self.subcube.h[i], self.subcube.multiplier[i])
         return 0
 
-    cdef int add_constraint(self, Py_ssize_t constraint, float multiplier) except -1 nogil:
-        """Round one more constraint, and give every waiting node its field."""
+    cdef int add_constraint(self, Py_ssize_t constraint) except -1 nogil:
         cdef float[MAX_FREE] a
-        cdef int16_t[MAX_FREE] rounded
-        cdef int16_t warm_start = to_short(multiplier * self.lambda_unit)
-        cdef float h, error = ROUNDING
-        cdef int i = self.constraints, free = self.subcube.free, j, r, node, row_field, field
+        cdef float h
         cdef int outlook = self.subcube.scale(constraint, a, &h)
-        cdef Level* level
         if outlook == IMPOSSIBLE:
             self.highest, self.levels[0].size = 0, 0
-        if outlook != OPEN or i == MAX_CONSTRAINTS:
-            return 0
-        if i % 4 == 0:  # rows come in fours, the spare ones zero
-            self.q.pairs += 2
-            memset(self.q.by_rows + i // 2, 0, 2 * MAX_FREE * sizeof(uint32_t))
-            for j in range((free + 1) // 2):
-                memset(self.q.by_columns[j] + i, 0, 4 * sizeof(uint32_t))
+        if outlook == OPEN and self.constraints < MAX_CONSTRAINTS:
+            self.add_row(a, h, 0)
+        return 0
+
+    cdef void add_row(self, const float* a, float h, float multiplier) noexcept nogil:
+        """Round one more scaled constraint, and give every waiting node its field."""
+        cdef int16_t[MAX_FREE] rounded
+        cdef int16_t warm_start = to_short(multiplier * self.lambda_unit)
+        cdef float entry, error = ROUNDING
+        cdef int i = self.constraints, free = self.subcube.free, j, r, node, row_field, field
+        cdef Level* level
+        if i % 2 == 0:  # rows come in pairs, the spare one zero
+            self.q.pairs += 1
+            memset(self.q.by_rows + i // 2, 0, MAX_FREE * sizeof(uint32_t))
+            for j in range((free + 3) // 4):
+                memset(self.q.coarse[j] + i, 128, 2 * sizeof(uint32_t))
         for j in range(free):
-            rounded[j] = lrintf(a[j] * self.lean[j])
-            error += fabsf(rounded[j] - a[j] * self.lean[j])
-            self.q.by_rows[i >> 1][j][i & 1] = self.q.by_columns[j >> 1][i][j & 1] = rounded[j]
+            entry = a[self.subcube.order[j]] * self.lean[j]
+            rounded[j] = self.q.by_rows[i >> 1][j][i & 1] = lrintf(entry)
+            error += fabsf(rounded[j] - entry)
+            self.q.coarse[j >> 2][i][byte_of(j)] = max(
+                0, min(lrintf(entry / (1 << COARSE_BITS)) + 128, 255)
+            )
         for r in range(self.highest + 1):
-            level, row_field = self.levels + r, SPIN_FIELDS + (r + 1) // 2 + (i & ~1)
+            level, row_field = self.levels + r, SPIN_FIELDS + (r + 3) // 4 + (i & ~1)
             for node in range(level.size):
-                for j in range(4 if i % 4 == 0 else 0):
-                    level.nodes[row_field + j][node] = 0
+                if i % 2 == 0:
+                    level.nodes[row_field][node] = level.nodes[row_field + 1][node] = 0
                 field = <int>floorf(h + error)
                 for j in range(r, free):
                     field += rounded[j] * (2 * <int>(spin_bits(level, node) >> j & 1) - 1)
@@ -111,7 +128,6 @@ cdef class Frontier:
         self.constraints += 1
         self.q.most_lambda = LAMBDA_BUDGET // max(self.constraints, 16)
         self.prepared = free + 1
-        return 0
 
     cdef int advance(self) noexcept nogil:
         """Expand nodes until leaves are ready, or for a while. Returns the rough nanoseconds.
@@ -119,7 +135,7 @@ cdef class Frontier:
         A level waits for a full vector of nodes unless nothing above can add to it. The sweep
         is over when `highest` is 0 and its leaves are gone.
         """
-        cdef int r = self.current, lanes = 4 << self.kernel, steps = 0
+        cdef int r = self.current, lanes = 4 << self.kernel, steps = 0, work = 0
         cdef Level* level
         while self.highest and not self.levels[0].size and steps < STEPS_A_CALL:
             level = self.levels + r
@@ -131,17 +147,18 @@ cdef class Frontier:
                 self.nodes += 2 * min(level.size, lanes)
                 EXPAND[self.kernel](self.q, level, level - 1)
                 steps += 1
+                work += 30 + self.q.pairs * (r + 20) // 3
             elif r == self.highest:
                 r = self.highest = r - 1
             else:
                 r += 1
         self.current = r
-        return steps * (50 + self.q.pairs * self.subcube.free)
+        return work
 
     cdef void prepare(self, int free) noexcept nogil:
         """The constants of the step from this level, fitted to need the fewest nodes:
 
-            λ ← max(0, λ + gain·(margin − h − q y − push·(x_j − y_j) q_j))
+            λ ← max(0, λ + gain·(margin − h − q y))
             y ← clip(keep·y + pull·qᵀλ, −1, 1)
 
         They change only the time taken: any λ ≥ 0 gives a valid bound.
@@ -150,7 +167,6 @@ cdef class Frontier:
         cdef PairStep* step
         cdef float depth = logf((free + 2) / 20.0), square, column, gain
         cdef const Steps* fit = &self.subcube.steps
-        cdef float push = fit.push[0] + fit.push[1] * depth
         cdef float margin = UNIT * (fit.margin[0] + fit.margin[1] * depth)
         cdef float stride = (fit.stride[0] + fit.stride[1] * depth) * self.lambda_unit / UNIT
         cdef float pull = (fit.pull[0] + fit.pull[1] * depth) * (1 << Y_BITS + C_SHIFT) / UNIT
@@ -164,31 +180,29 @@ cdef class Frontier:
                     column = self.q.by_rows[i >> 1][j][i & 1]
                     self.squares[i] += column * column
         level.free = self.prepared = free
-        level.looseness = <int>(256 * looseness_at(self.looseness, free))
-        level.keep = to_short(32768 * (fit.keep[0] + fit.keep[1] * depth))
-        level.pull = to_short(32768 * pull / 2)  # applied twice, since it may exceed 1
-        level.last_weights[0], level.last_weights[1] = 32767, 0
-        level.last_weights[(free - 1) & 1] = to_short(32768 * (1 - push))
+        level.looseness = <int>(256 * self.subcube.looseness_at(self.looseness, free))
+        level.keep = to_short(128 * (fit.keep[0] + fit.keep[1] * depth))  # for y in a high byte
+        level.pull = to_short(32768 * pull)
         for i in range(2 * self.q.pairs):
             column = self.q.by_rows[i >> 1][free - 1][i & 1]
             self.squares[i] -= column * column
             square = max(self.squares[i], <float>0) / (UNIT * UNIT)
-            gain = stride / (square + 2)
+            gain = stride / (square + fit.stride_offset)
             step = level.steps + (i >> 1)
             step.column[i & 1] = <int16_t>column
             step.gain[i & 1] = to_short(-32768 * gain)
             step.lift[i & 1] = to_short(gain * margin * sqrtf(square + <float>0.5))
-            step.kick[i & 1] = to_short(-gain * push * column)
 
     cdef bint pop_leaf(self, int8_t* x) noexcept nogil:
         """Write out one configuration that no bound refuted, if any waits."""
         cdef uint64_t bits
-        cdef int j
+        cdef int j, spin
         if not self.levels[0].size:
             return False
         self.levels[0].size -= 1
         bits = spin_bits(self.levels, self.levels[0].size)
         memcpy(x, self.subcube.x, self.subcube.rows.N)
         for j in range(self.subcube.free):
-            x[self.subcube.spins[j]] = self.lean[j] * (2 * <int>(bits >> j & 1) - 1)
+            spin = self.subcube.spins[self.subcube.order[j]]
+            x[spin] = self.lean[j] * (2 * <int>(bits >> j & 1) - 1)
         return True

@@ -19,12 +19,12 @@ from libc.string cimport memcpy
 
 from capacity.engines.core._engine cimport Engine
 from capacity.engines.core._rows cimport MAX_N
-from capacity.engines.search._frontier cimport Frontier, looseness_at
-from capacity.engines.search._nodes cimport MAX_CONSTRAINTS
+from capacity.engines.search._frontier cimport Frontier
+from capacity.engines.search._nodes cimport MAX_CONSTRAINTS, MAX_FREE
 from capacity.engines.search._subcube cimport Subcube
 
 from capacity.engines.search.schedule import Part, schedule, swept_spins
-from capacity.engines.search.tuning import STEPS
+from capacity.engines.tuning import GUESSES, STEPS
 
 cdef enum:
     MOST_PASSES = 4
@@ -51,6 +51,7 @@ cdef class Search(Engine):
     cdef readonly int swept_spins  # a subcube with more free spins than this is split
     cdef int passes
     cdef (double, bint)[MOST_PASSES] schedule  # each pass's looseness, and whether it is aimed
+    cdef bint flooded  # by false leaves, once; from then on no sweep leaves a constraint out
     cdef bint mirrored  # x and −x are solutions together, so half the cube serves
     cdef int8_t[MAX_N] root  # the whole cube, but for spins that no row involves
     cdef int64_t last_node  # only a guess is ever cut short
@@ -61,11 +62,11 @@ cdef class Search(Engine):
 
     def __init__(self, rows, kernel, control):
         super().__init__(rows, kernel, control)
-        self.subcube = Subcube(rows, STEPS)
+        self.subcube = Subcube(rows, STEPS | GUESSES)
         self.frontier = Frontier(self.subcube, kernel)
         self.last_node = INT64_MAX
         self.mirrored = self.rows.sides == 2 and self.N > 1
-        self.swept_spins = min(self.N - self.mirrored, swept_spins(self.N))
+        self.swept_spins = min(self.N - self.mirrored, swept_spins(self.N), MAX_FREE)
         for looseness, aimed, _ in schedule(self.N):
             self.schedule[self.passes] = looseness, aimed
             self.passes += 1
@@ -147,8 +148,7 @@ cdef class Search(Engine):
                 self.spend(10 * self.N * rows)
                 if not self.subcube.survey(rows, 0):
                     continue
-                spin = self.subcube.spins[self.subcube.free - 1]
-                lean = -1 if self.subcube.y[self.subcube.free - 1] < 0 else 1
+                spin, lean = self.subcube.spin, self.subcube.lean
                 for value in [lean] if self.mirrored and depth == 0 else [lean, -lean]:
                     self.subcube.x[spin] = value
                     finer.append((<char*>self.subcube.x)[: self.N])
@@ -195,12 +195,11 @@ cdef class Search(Engine):
                 self.put_off.append(self.spins())
             return 0
         self.spend(10 * self.N * rows)
-        if not self.subcube.survey(rows, looseness_at(self.looseness, free)):
+        if not self.subcube.survey(rows, self.looseness):
             return 0
         if free <= self.swept_spins and self.sweep(rows):
             return 0
-        spin = self.subcube.spins[free - 1]
-        lean = -1 if self.subcube.y[free - 1] < 0 else 1
+        spin, lean = self.subcube.spin, self.subcube.lean
         for j in range(1 if self.mirrored and free == self.N else 2):
             self.subcube.x[spin] = lean * (1 - 2 * j)
             self.descend()
@@ -213,7 +212,7 @@ cdef class Search(Engine):
         cdef int8_t[MAX_N] x
         cdef int side
         cdef int64_t leaves = 0, nodes_before = self.frontier.nodes, version = self.rows.version
-        self.frontier.start(self.looseness)
+        self.frontier.start(self.looseness, not (self.counting or self.flooded))
         while self.frontier.highest:
             self.spend(self.frontier.advance())
             while self.frontier.pop_leaf(x):
@@ -225,11 +224,12 @@ cdef class Search(Engine):
                 return False
             if leaves > FLOOD and not self.counting and self.subcube.free > FEW_SPINS:
                 if 8 * leaves > self.frontier.nodes - nodes_before:
+                    self.flooded = True
                     return False
                 leaves, nodes_before = 0, self.frontier.nodes
             while rows < self.target():
                 for side in range(self.rows.sides):
-                    self.frontier.add_constraint(rows * self.rows.sides + side, 0)
+                    self.frontier.add_constraint(rows * self.rows.sides + side)
                 rows += 1
         return True
 

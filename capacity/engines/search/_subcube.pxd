@@ -20,7 +20,9 @@ cdef class Subcube:
     cdef Steps steps
     cdef int8_t[MAX_N] x  # 0 where the spin is free
     cdef int free
-    cdef int[MAX_N] spins  # the free spins, the next to branch on last; then the fixed ones
+    cdef int[MAX_N] spins  # the free spins, then the fixed ones
+    cdef int[MAX_N] order  # places in `spins`, the first to branch on last
+    cdef int spin, lean  # that first spin, and its likelier value
 
     # The open constraints, scaled: h + a·x ≥ 0 over the free spins.
     cdef int size
@@ -36,5 +38,7 @@ cdef class Subcube:
     cdef int gather(self, Py_ssize_t rows) except -1 nogil
     cdef void measure_stiffness(self) noexcept nogil
     cdef void iterate(self) noexcept nogil
+    cdef double looseness_at(self, double looseness, int free) noexcept nogil
     cdef bint refuted(self, double looseness) noexcept nogil
+    cdef bint is_idle(self, int i) noexcept nogil
     cdef void order_spins(self) noexcept nogil

@@ -50,7 +50,7 @@ cdef class Subcube:
             return False
         self.measure_stiffness()
         self.iterate()
-        if self.refuted(looseness):
+        if self.refuted(self.looseness_at(looseness, self.free)):
             return False
         self.order_spins()
         return True
@@ -145,6 +145,11 @@ cdef class Subcube:
         memcpy(self.surplus, surplus, size * sizeof(float))
         memcpy(self.c, c, free * sizeof(float))
 
+    cdef double looseness_at(self, double looseness, int free) noexcept nogil:
+        """A guess prunes hardest far from the leaves, where the bound has most to spare."""
+        cdef double factor = (free - self.steps.looseness_start) * self.steps.looseness_slope
+        return max(0.0, min(looseness * min(factor, self.steps.looseness_top), 0.9))
+
     cdef bint refuted(self, double looseness) noexcept nogil:
         cdef double bound = 1
         cdef int i, j
@@ -154,11 +159,26 @@ cdef class Subcube:
             bound += (1 - looseness) * fabsf(self.c[j])
         return bound < 0
 
+    cdef bint is_idle(self, int i) noexcept nogil:
+        """Whether y meets the constraint with much to spare, more than any one flip takes.
+
+        With few constraints y says little of where the search will go.
+        """
+        cdef int j
+        if 2 * self.size < self.free:
+            return False
+        if self.surplus[i] < self.steps.idle_surplus * UNIT * sqrtf(self.free):
+            return False
+        for j in range(self.free):
+            if self.surplus[i] < 2 * fabsf(self.a[i][j]):
+                return False
+        return True
+
     cdef void order_spins(self) noexcept nogil:
         """Branch first on the spins that weigh most in the constraints that bind."""
         cdef float[MAX_N] weight
-        cdef float binding, heaviness, lean
-        cdef int i, j, k, spin, free = self.free
+        cdef float binding, heaviness
+        cdef int i, j, k, free = self.free
         memset(weight, 0, free * sizeof(float))
         for i in range(self.size):
             binding = self.steps.order_sharpness * self.surplus[i] / (UNIT * sqrtf(free))
@@ -167,9 +187,10 @@ cdef class Subcube:
             for j in range(free):
                 weight[j] += binding * self.a[i][j] * self.a[i][j]
         for j in range(free):
-            heaviness, spin, lean, k = weight[j], self.spins[j], self.y[j], j
+            heaviness, k = weight[j] * (1 - self.steps.order_shyness * fabsf(self.y[j])), j
             while k and weight[k - 1] > heaviness:
-                weight[k], self.spins[k] = weight[k - 1], self.spins[k - 1]
-                self.y[k] = self.y[k - 1]
+                weight[k], self.order[k] = weight[k - 1], self.order[k - 1]
                 k -= 1
-            weight[k], self.spins[k], self.y[k] = heaviness, spin, lean
+            weight[k], self.order[k] = heaviness, j
+        j = self.order[free - 1]
+        self.spin, self.lean = self.spins[j], -1 if self.y[j] < 0 else 1

@@ -20,7 +20,8 @@ def split(engine: Search, N: int, rows: int) -> list[bytes]:
 def glimpse(team: Team[Search]) -> None:
     """Find some best to show at once."""
     for cube in team.lead.split(0, 0):
-        team.lead.work_on(Part(cube, most_nodes=GLIMPSE_NODES))
+        for aim in next(team.lead.aims(), 0) * 2 // 3, 0:
+            team.lead.work_on(Part(cube, aim=aim, most_nodes=GLIMPSE_NODES))
 
 
 def probe(team: Team[Search], expected_seconds: float) -> None:

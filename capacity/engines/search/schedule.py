@@ -3,7 +3,7 @@
 from functools import cache
 from typing import NamedTuple
 
-from capacity.engines.search.tuning import PASSES
+from capacity.engines.tuning import GUESSES, SIZES
 
 
 class Pass(NamedTuple):
@@ -36,15 +36,15 @@ class Part(NamedTuple):
 
 @cache
 def schedule(N: int) -> tuple[Pass, ...]:
-    fine = min(PASSES["fine_looseness"] / N, PASSES["most_looseness"])
-    if N < PASSES["large_N"]:
-        guesses = [Pass(fine, True, PASSES["rough_share"])]
+    if N < SIZES["two_guesses_from"]:
+        looseness = min(GUESSES["small_looseness"] / N, GUESSES["most_looseness"])
+        guesses = [Pass(looseness, True, SIZES["rough_share"])]
     else:
-        rough = Pass(PASSES["rough_looseness"], True, PASSES["rough_share"])
-        guesses = [rough, Pass(fine, False, PASSES["fine_share"])]
+        rough = Pass(GUESSES["rough_looseness"], True, SIZES["rough_share"])
+        guesses = [rough, Pass(GUESSES["fine_looseness"] / N, False, SIZES["fine_share"])]
     return *guesses, Pass(0, False, 1 - sum(guess.share for guess in guesses))
 
 
 def swept_spins(N: int) -> int:
     """Splitting lets each part order its own spins, but small parts leave lanes idle."""
-    return int(PASSES["large_N"] + max(0, N - PASSES["large_N"]) // PASSES["spins_a_swept_spin"])
+    return int(SIZES["whole_up_to"] + max(0, N - SIZES["whole_up_to"]) * SIZES["swept_share"])

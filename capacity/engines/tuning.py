@@ -1,0 +1,64 @@
+"""Every fitted number of the search and of the cost estimates. benchmarks/tune.py fits them again.
+
+They change the time, never an answer. The constants that the proofs need stay beside the proofs.
+The compiled search reads STEPS and GUESSES, as the struct in search/_tuning.pxd.
+"""
+
+from typing import Final
+
+STEPS: Final = {
+    # The survey. A wide margin and a quick decay give a smooth picture of which rows matter.
+    "survey_gain": 1.36,
+    "survey_margin": 0.594,
+    "survey_decay": 0.598,
+    "survey_keep": 0.624,
+    "survey_pull": 0.43,
+    # A row's weight in the order of the spins, from its λ and from its surplus.
+    "order_multiplier": 5.02,
+    "order_sharpness": 3.13,
+    "order_offset": 1.04,
+    "order_shyness": 0.058,  # how much less a spin weighs once y has made up its mind
+    "idle_surplus": 0.795,  # in row lengths: a row with more to spare is left to the leaves
+    # The sweep's step: each value with 18 free spins, and its slope in the logarithm of that.
+    "margin": [0.11, 0.015],
+    "stride": [0.824, 0.246],
+    "pull": [1.27, -0.256],
+    "keep": [0.6, -0.037],
+    "stride_offset": 1.8,
+}
+
+GUESSES: Final = {
+    "first_aim": 0.717,  # as a share of the annealed bound on M_N
+    "small_looseness": 8.48,  # over N, for the one guess at a small N
+    "most_looseness": 0.298,
+    # The two guesses at a large N. These were chosen at N = 64, where `tune.py` would be slow.
+    "rough_looseness": 0.3,
+    "fine_looseness": 9.0,  # over N
+    # Looseness grows with the free spins: from where, by how much for each, and up to what.
+    "looseness_start": 2.19,
+    "looseness_slope": 0.09,
+    "looseness_top": 2.01,
+}
+
+# Read off `tune.py sizes`.
+SIZES: Final = {
+    "two_guesses_from": 50,
+    "whole_up_to": 44,  # no cube this small is split
+    "swept_share": 0.66,  # of the spins past that, so many join each subcube
+    # The guesses' shares of the time, for the progress bar.
+    "rough_share": 0.06,
+    "fine_share": 0.15,
+}
+
+# Seconds, and growth rates in bits a spin. costs.py has the formulas.
+COSTS: Final = {
+    "configuration": 2.9e-11,
+    "table": 1.3e-07,
+    "survey": 1.2e-07,
+    "node": 1.5e-08,
+    "growth": 0.43,
+    "growth_slope": 0.14,
+    "slab_growth": 0.6,
+    "slab_slope": 0.11,
+    "slab_least": 0.55,
+}
