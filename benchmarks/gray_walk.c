@@ -5,7 +5,7 @@
 enum { MOST_VECTORS = 8 };
 
 static inline __attribute__((always_inline)) void walk(
-    int N, const int vectors, const int32_t *columns, int64_t *depths
+    int N, const int vectors, const int in_order, const int32_t *columns, int64_t *tally
 ) {
     __m256i fields[MOST_VECTORS], steps[64][2][MOST_VECTORS];
     for (int v = 0; v < vectors; v++) {
@@ -21,7 +21,7 @@ static inline __attribute__((always_inline)) void walk(
         uint64_t failed = 0;
         for (int v = 0; v < vectors; v++)
             failed |= (uint64_t)_mm256_movemask_ps((__m256)fields[v]) << 8 * v;
-        depths[_tzcnt_u64(failed)]++;
+        tally[in_order ? _tzcnt_u64(failed) : __builtin_popcountll(failed)]++;
         if (k >> N) return;
         int spin = _tzcnt_u64(k);
         const __m256i *step = steps[spin][k >> (spin + 1) & 1];
@@ -32,5 +32,11 @@ static inline __attribute__((always_inline)) void walk(
 /* `columns` is N by 8·vectors. depths[M] counts the x that satisfy just the first M rows. */
 void gray_walk(int N, int vectors, const int32_t *columns, int64_t *depths) {
     _Pragma("GCC unroll 8") for (int v = 1; v <= MOST_VECTORS; v++)
-        if (v == vectors) walk(N, v, columns, depths);
+        if (v == vectors) walk(N, v, 1, columns, depths);
+}
+
+/* counts[e] counts the x that violate just e rows. */
+void gray_violations(int N, int vectors, const int32_t *columns, int64_t *counts) {
+    _Pragma("GCC unroll 8") for (int v = 1; v <= MOST_VECTORS; v++)
+        if (v == vectors) walk(N, v, 0, columns, counts);
 }

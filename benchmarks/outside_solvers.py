@@ -12,6 +12,7 @@ It prints M_N and the seconds for each trial.
 import sys
 import time
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +25,27 @@ Feasible = Callable[[Matrix], Matrix | None]
 CP_SAT_SCALE = 2**20
 
 
+def tune_cp_sat(settings: Any) -> None:  # noqa: ANN401
+    settings.num_workers = 1
+    settings.cp_model_presolve = False
+    settings.symmetry_level = 0
+    settings.cp_model_probing_level = 0
+    settings.cut_level = 0
+    settings.linearization_level = 2
+    settings.add_lp_constraints_lazily = False
+
+
+def tuned_scip() -> Any:  # noqa: ANN401
+    from pyscipopt import SCIP_PARAMSETTING, Model
+
+    model = Model()
+    model.hideOutput()
+    model.setSeparating(SCIP_PARAMSETTING.OFF)
+    model.setHeuristics(SCIP_PARAMSETTING.OFF)
+    model.setParam("conflict/enable", False)
+    return model
+
+
 def cp_sat(G: Matrix) -> Matrix | None:
     from ortools.sat.python import cp_model
 
@@ -34,33 +56,23 @@ def cp_sat(G: Matrix) -> Matrix | None:
         model.add(cp_model.LinearExpr.weighted_sum(bits, (2 * row).tolist()) >= int(row.sum()))
     model.maximize(cp_model.LinearExpr.weighted_sum(bits, rows.sum(axis=0).tolist()))
     solver = cp_model.CpSolver()
-    settings = solver.parameters
-    settings.num_workers = 1
-    settings.stop_after_first_solution = True
-    settings.cp_model_presolve = False
-    settings.symmetry_level = 0
-    settings.cp_model_probing_level = 0
-    settings.cut_level = 0
-    settings.linearization_level = 2
-    settings.add_lp_constraints_lazily = False
+    tune_cp_sat(solver.parameters)
+    solver.parameters.stop_after_first_solution = True
     if solver.solve(model) == cp_model.INFEASIBLE:
         return None
     return np.array([2.0 * solver.value(bit) - 1 for bit in bits])
 
 
 def scip(G: Matrix) -> Matrix | None:
-    from pyscipopt import SCIP_PARAMSETTING, Model, quicksum
+    from pyscipopt import quicksum
 
-    model = Model()
-    model.hideOutput()
+    model = tuned_scip()
     bits = [model.addVar(vtype="B") for _ in range(G.shape[1])]
     for row in G:
         model.addCons(quicksum(2 * g * bit for g, bit in zip(row, bits, strict=True)) >= row.sum())
     total = quicksum(g * bit for g, bit in zip(G.sum(axis=0), bits, strict=True))
     model.setObjective(total, "maximize")
-    model.setSeparating(SCIP_PARAMSETTING.OFF)
-    model.setHeuristics(SCIP_PARAMSETTING.OFF)
-    model.setParams({"conflict/enable": False, "limits/solutions": 1})
+    model.setParam("limits/solutions", 1)
     model.optimize()
     if model.getStatus() == "infeasible":
         return None

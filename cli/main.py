@@ -16,6 +16,7 @@ from .guards import check_arguments
 COMMANDS = [
     "enumerate",
     "solve",
+    "measure",
     "instance",
     "counts",
     "merge",

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from decimal import Context
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from .analysis import print_by_series
-from .output import print_csv, print_json, print_table
+from .output import print_csv, print_json, print_table, with_error
 from .plotting import Plot
 
 if TYPE_CHECKING:
@@ -24,18 +26,24 @@ if TYPE_CHECKING:
 PANELS = {
     "margin": ("margin", "size"),
     "violations": ("states", "fewest"),
-    "geometry": ("overlaps", "q", "isolated", "empty"),
+    "geometry": ("overlaps", "q", "isolated", "unsolvable"),
     "teacher": ("overlap", "size", "entropy"),
 }
 MEANINGS = {
-    "margin": "mean is the best κ of M rows. theory is its limit as N → ∞ at that α.",
-    "violations": "mean is the fewest violated rows, and empty counts the trials in which it is "
-    "not 0.\nannealed bounds per_spin from below as N → ∞.",
-    "geometry": "empty counts the trials with no solution; the means are over the others.\n"
-    "entropy is log Z / N. isolated and largest (cluster) are shares of the solutions, frozen of "
-    "the spins\nand gapped of the trials. theory is the replica-symmetric overlap.",
-    "teacher": "mean is M_T, the least M that leaves only the teacher. theory is the limit of "
-    "per_spin.",
+    "margin": ["mean is the best κ of M rows. theory is its limit as N → ∞ at that α."],
+    "violations": [
+        "mean is the fewest violated rows; unsolvable counts the trials where it is not 0.",
+        "annealed bounds per_spin from below as N → ∞.",
+    ],
+    "geometry": [
+        "unsolvable counts the trials with no solution; the means are over the others.",
+        "entropy is log Z / N. isolated and largest (cluster) are shares of the solutions,",
+        "frozen of the spins and gapped of the trials. theory is the replica-symmetric q.",
+    ],
+    "teacher": [
+        "mean is M_T, the least M that leaves only the teacher.",
+        "theory is the limit of per_spin, M_T/N, as N → ∞.",
+    ],
 }
 CLUSTERS_SHOWN = 8
 
@@ -142,14 +150,26 @@ def print_result(
             return _print_teacher(result)
 
 
+def _with_errors(table: pd.DataFrame) -> pd.DataFrame:
+    """Each mean in one cell with its error, which is the next column."""
+    for name, error in pairwise(table.columns):
+        if error.endswith(("stderr", "_error")):
+            pairs = zip(table[name], table[error], strict=True)
+            cells = ["" if math.isnan(mean) else with_error(mean, by) for mean, by in pairs]
+            table = table.assign(**{name: cells}).drop(columns=error)
+    return table
+
+
 def report_trials(
     what: str, trials: pd.DataFrame, curves: bool, plot: Plot | None, output_format: str
 ) -> None:
     from capacity.analysis.measurements import mean_curves, means
 
-    print_by_series((mean_curves if curves else means)(what, trials), output_format)
-    if output_format == "table" and not curves:
-        click.echo(f"\n{MEANINGS[what]}\nEach error is the standard error over trials.")
+    table = (mean_curves if curves else means)(what, trials)
+    print_by_series(_with_errors(table) if output_format == "table" else table, output_format)
+    if output_format == "table":
+        meanings = [] if curves else MEANINGS[what]
+        click.echo("\n".join(["", *meanings, "± is the standard error of the mean over trials."]))
     if plot:
         from capacity.presentation.measure_plots import trials_figure
 

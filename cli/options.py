@@ -1,6 +1,6 @@
 """Options that several commands share. The library checks their values."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import click
@@ -55,8 +55,44 @@ scheduler = click.option(
 threads = click.option("--threads", type=int, help="Threads to use.  [default: every allowed core]")
 
 
+def campaign(required: bool = True) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """The options that say which random trials to run, where, and for how long."""
+    options = [
+        click.option(
+            "--N", "sizes", required=required, metavar="SIZES", help="Like 24, 8,12,16 or 8:40:4."
+        ),
+        click.option(
+            "--trials", type=int, required=required, help="The total wanted at each size."
+        ),
+        seed,
+        click.option(
+            "--first-trial",
+            type=int,
+            default=0,
+            show_default=True,
+            help="Gives each shard its own trials.",
+        ),
+        disorder,
+        click.option(
+            "--out",
+            type=PATH,
+            metavar="FILE|-",
+            help="Save the trials. Those that the file already holds count towards the total.",
+        ),
+        time_limit,
+        scheduler,
+    ]
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
 def refuse(names: Iterable[str], reason: str) -> None:
     """A usage error if any of these options was typed."""
     for name in names:
         if click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT:
-            raise click.UsageError(f"--{name} {reason}")
+            raise click.UsageError(f"--{name.replace('_', '-')} {reason}")

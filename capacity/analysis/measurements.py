@@ -1,7 +1,6 @@
 """Means and errors of the measurements, beside the theory. Every trial is counted in each table."""
 
 from collections.abc import Callable, Iterator
-from functools import cache
 from typing import Any, Unpack
 
 import numpy as np
@@ -22,8 +21,6 @@ Columns = dict[str, Any]
 # From the experiment, N and the trials at one size and density.
 Statistics = Callable[[Experiment, int, pd.DataFrame], Columns]
 
-_predicted_margin = cache(measured.predicted_margin)
-
 
 def _mean(name: str, values: ArrayLike, error: str = "") -> Columns:
     """Over the trials along the first axis, of the values that are not NaN."""
@@ -37,13 +34,13 @@ def _rows(trials: pd.DataFrame) -> int:
 
 
 def _margin(experiment: Experiment, N: int, trials: pd.DataFrame) -> Columns:
-    theory = _predicted_margin(_rows(trials) / N, experiment.model)
+    theory = measured.predicted_margin(_rows(trials) / N, experiment.model)
     return _mean("mean", trials["margin"], "stderr") | {"theory": theory}
 
 
 def _violations(experiment: Experiment, N: int, trials: pd.DataFrame) -> Columns:
     return {
-        "empty": int((trials["fewest"] > 0).sum()),
+        "unsolvable": int((trials["fewest"] > 0).sum()),
         **_mean("mean", trials["fewest"], "stderr"),
         **_mean("per_spin", trials["fewest"] / N),
         "annealed": measured.annealed_fewest(_rows(trials) / N, experiment.kappa, experiment.model),
@@ -54,7 +51,7 @@ def _geometry(experiment: Experiment, N: int, trials: pd.DataFrame) -> Columns:
     solved = trials[trials["Z"] > 0]
     Z, distances = solved["Z"], solved["distances"]
     return {
-        "empty": len(trials) - len(solved),
+        "unsolvable": len(trials) - len(solved),
         **_mean("entropy", np.log(Z.to_numpy(float)) / N),
         **_mean("isolated", solved["isolated"] / Z),
         **_mean("largest", [sizes[0] for sizes in solved["cluster_sizes"]] / Z.to_numpy(float)),
@@ -86,7 +83,7 @@ def _overlaps(experiment: Experiment, N: int, trials: pd.DataFrame) -> Columns:
     ordered_pairs = 2 * np.array(trials["distances"].tolist(), dtype=float)
     ordered_pairs[:, 0] = Z
     return {
-        "empty": int(np.isnan(Z).sum()),
+        "unsolvable": int(np.isnan(Z).sum()),
         "distance": range(N + 1),
         "overlap": (N - 2 * np.arange(N + 1)) / N,
         **_mean("probability", ordered_pairs / Z[:, None] ** 2),

@@ -7,8 +7,9 @@ from functools import partial
 
 import numpy as np
 
+from capacity.display import brief
 from capacity.measures._geometry import STRIP, PairCounter, label_clusters
-from capacity.measures.running import Run
+from capacity.measures.running import Run, TimeLimit
 from capacity.model.experiment import Kappa
 from capacity.model.patterns import MatrixLike, Patterns, as_patterns
 from capacity.progress import Progress
@@ -46,6 +47,8 @@ class Geometry:
     clusters: list[int]
     frozen: int
 
+    __repr__ = brief
+
     @property
     def overlap(self) -> float:
         """The mean of ⟨x,y⟩/N over two independent solutions, which theory calls q."""
@@ -64,9 +67,8 @@ def measure_geometry(G: Patterns, kappa: Kappa, model: str, run: Run, most: int)
     if not Z:
         return Geometry(N, M, 0, [0] * (N + 1), 0, [], 0)
     down = np.ascontiguousarray(solutions.T < 0).view(np.uint8)
-    problem = run.saying(lambda: f"comparing {Z:,} solutions").problem(G[:0], 0, "halfspace")
-    team = problem.team(partial(PairCounter, down=down), math.inf)
-    problem.control.restart(None, 0)
+    run = run.saying(lambda: f"comparing {Z:,} solutions")
+    team = run.team(G[:0], 0, "halfspace", partial(PairCounter, down=down))
     strips = range(0, Z, STRIP)
     team.share(strips, weights=[Z - first for first in strips])
     distances = [0, *(ordered // 2 for ordered in team.counts[1:])]
@@ -82,10 +84,14 @@ def geometry(
     model: str = "halfspace",
     threads: int | None = 1,
     progress: Progress | None = None,
+    *,
+    time_limit: TimeLimit = None,
 ) -> Geometry:
     """The distances, clusters and frozen spins of the solutions of all G's rows.
 
     G has one constraint a row, which `kappa` and `model` define. `threads=None` takes every allowed
-    core. `progress(fraction, text)` is called now and then.
+    core. `progress(fraction, text)` is called now and then. Work that is not done within
+    `time_limit`, in seconds or like "2h", is a CapacityError.
     """
-    return measure_geometry(as_patterns(G), kappa, model, Run(threads, progress), MAX_SOLUTIONS)
+    work = partial(measure_geometry, as_patterns(G), kappa, model, most=MAX_SOLUTIONS)
+    return Run(threads, progress).within(time_limit, work)

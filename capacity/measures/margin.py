@@ -1,50 +1,50 @@
-"""The largest margin: one search, whose bound rises past the least field of each x that it finds.
-
-In the symmetric model a row's field is −|⟨g,x⟩|, so both models maximise the least field.
-"""
+"""The largest margin: one search, whose bound rises past the least field of each x it finds."""
 
 import math
-import threading
-from collections.abc import Iterator
 from dataclasses import dataclass
-from decimal import Decimal
 from fractions import Fraction
-from statistics import NormalDist
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from capacity.engines.core.digits import join_digits, to_digits, with_bounds
-from capacity.engines.core.team import Team
+from capacity.display import brief
 from capacity.engines.costs import Costs
 from capacity.engines.enumerator.blocks import count_blocks
-from capacity.engines.limits import check_size, resolve_threads
-from capacity.engines.plan import Attempt, first_to_finish, plan
+from capacity.engines.limits import MAX_COUNTING_N, check_size, resolve_threads
+from capacity.engines.plan import BRIEF_SECONDS, Attempt, first_to_finish
 from capacity.engines.problem import Problem
 from capacity.engines.search import passes
 from capacity.engines.search._search import Search
 from capacity.engines.search.schedule import Part, schedule
-from capacity.measures._margin import RisingEnumerator, RisingRows, SharedDigits
-from capacity.measures.running import Run
+from capacity.errors import Interrupted, Stopped
+from capacity.measures._margin import RisingEnumerator, RisingRows
+from capacity.measures.bar import Bar
+from capacity.measures.running import Run, TimeLimit
 from capacity.model.experiment import Model, parse_model
 from capacity.model.patterns import MatrixLike, Patterns, as_patterns
 from capacity.progress import Progress
 
-# The first guess aims where independent rows would halve the solutions this many times a spin.
-FIRST_AIM, NEXT_AIM = 0.8, 0.88
 ROOT_BITS = 256
+# A pass that takes longer looks once for a contradiction that ties may hide.
+STALLED_SECONDS = 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class Margin:
-    """The `witness` attains the best `field` exactly: its least ⟨g,x⟩, or in the symmetric model
-    its largest |⟨g,x⟩|, which is the discrepancy. `kappa` is field/√N, rounded to a float."""
+    """`field` is exactly the `witness`'s least ⟨g,x⟩, or in the symmetric model its largest
+    |⟨g,x⟩|, and `attained` is field/√N rounded to a float. Once it is `proved` that no x does
+    better, that is `kappa`. A search that was stopped has no kappa."""
 
     N: int
     rows: int
-    kappa: float
+    kappa: float | None
+    proved: bool
+    attained: float
     field: Fraction
     witness: NDArray[np.int64]
+
+    __repr__ = brief
 
 
 def _over_root(field: Fraction, N: int) -> float:
@@ -55,113 +55,64 @@ def _over_root(field: Fraction, N: int) -> float:
         return math.inf if field > 0 else -math.inf
 
 
-class _Bar(SharedDigits):
-    """The best x so far, and bounds that only a better x passes.
-
-    Each row of the engines has its own scale. Its `weight` turns its fields into whole multiples
-    of 1/`denominator`, the unit in which rows are compared.
-    """
-
-    def __init__(self, G: Patterns, model: Model) -> None:
-        self.G, self.model, self.lock = G, model, threading.Lock()
-        self.unbounded = to_digits(G, Decimal(0), model)
-        a, rows = self.unbounded[:, :, :-1], np.arange(len(G))
-        largest = np.abs(a[:, 0]).argmax(axis=1)
-        entries = [entry.as_integer_ratio() for entry in G[rows, largest].tolist()]
-        units = [
-            Fraction(top, bottom * whole) if top else Fraction(1)
-            for (top, bottom), whole in zip(entries, join_digits(a[rows, :, largest]), strict=True)
-        ]
-        self.denominator = math.lcm(*(unit.denominator for unit in units))
-        self.weight = np.array(
-            [unit.numerator * (self.denominator // unit.denominator) for unit in units], object
-        )
-        # A row's fields all differ by multiples of its `step`. Bounds that skip to the next field
-        # let the engines prune the many ties of a matrix of small integers.
-        bits = join_digits(np.bitwise_or.reduce(a, axis=2))
-        self.step = 2 * np.maximum(bits & -bits, 1)
-        self.some_field = join_digits(a.sum(axis=2))
-        self.witness = np.where(a[:, 0].sum(axis=0, dtype=float) < 0, -1, 1)
-        self.best = self._least_field(self.witness)
-
-    def _least_field(self, x: NDArray[np.int64]) -> int:
-        fields = join_digits(self.unbounded[:, :, :-1] @ x) * self.weight
-        return int(-max(abs(fields)) if self.model == "symmetric" else min(fields))
-
-    def demand(self, level: int) -> None:
-        """From now on a row passes only if its field exceeds the level."""
-        passing = level // self.weight + 1
-        self.publish(with_bounds(self.unbounded, passing + (self.some_field - passing) % self.step))
-
-    def offer(self, x: NDArray[np.int64]) -> None:
-        least = self._least_field(x)
-        with self.lock:
-            if least > self.best:
-                self.best, self.witness = least, x
-                self.demand(least)
-
-    def aims(self) -> Iterator[int]:
-        """Falling levels, from about the best that random rows of this length would allow."""
-        M, limbs, width = self.unbounded.shape
-        lengths = np.linalg.norm(self.unbounded[:, 0].astype(float), axis=1).astype(np.int64)
-        length = sorted(lengths.astype(object) * self.weight)[M // 2] << 56 * (limbs - 1)
-        halvings = FIRST_AIM * (width - 1) - 1
-        while halvings > 1:
-            passing = max(2 ** (-halvings / M), 1e-15)
-            below = (1 + passing) / 2 if self.model == "symmetric" else passing
-            top, bottom = NormalDist().inv_cdf(below).as_integer_ratio()
-            yield -length * top // bottom
-            halvings *= NEXT_AIM
-
-    @property
-    def field(self) -> Fraction:
-        return Fraction(-self.best if self.model == "symmetric" else self.best, self.denominator)
-
-
-def _search(team: Team[Search], bar: _Bar, whole: bool) -> None:
-    """The passes of a search for M_N, with levels in place of numbers of rows."""
+def _result(bar: Bar, proved: bool) -> Margin:
     M, N = bar.G.shape
+    kappa = _over_root(bar.field, N)
+    return Margin(N, M, kappa if proved else None, proved, kappa, bar.field, bar.witness)
+
+
+def _attempts(costs: Costs) -> list[Attempt]:
+    """Even in a small cube the search goes first, since the enumerator cannot aim its bound."""
+    if costs.N > MAX_COUNTING_N:
+        return [Attempt("search", costs.search)]
+    search = Attempt("search", costs.search, costs.enumeration)
+    return [search, Attempt("enumerator", costs.enumeration)]
+
+
+def _search(problem: Problem, bar: Bar, attempt: Attempt) -> None:
+    """The passes of a search for M_N, with levels in place of numbers of rows."""
+    (M, N), control = bar.G.shape, problem.control
+    team, whole = problem.team(Search, attempt.budget), attempt.expected < BRIEF_SECONDS
     team.lead.fix_idle_spins()
 
-    def walk(looseness: float, share: float) -> None:
+    def walk(level: int, looseness: float, share: float) -> None:
+        bar.demand(level)
+        done = control.fraction
+        control.begin(problem.rows)  # a ceiling holds only until the level comes down
+        control.restart(bar.ceiling, STALLED_SECONDS)
+        control.advance(done)
         subcubes = team.lead.split(0, M) if whole else passes.split(team.lead, N, M)
         team.share([Part(spins, looseness, M) for spins in subcubes], share)
 
     for looseness, aimed, share in schedule(N):
         for aim in bar.aims() if aimed else ():
-            if aim < bar.best:
-                break
-            bar.demand(aim)
-            walk(looseness, share := share / 2)
-        bar.demand(bar.best)
+            walk(aim, looseness, share := share / 2)
         if not aimed:
-            walk(looseness, share)
+            walk(bar.best, looseness, share)
 
 
-def measure_margin(G: Patterns, model: Model, run: Run) -> Margin:
-    M, N = G.shape
-    check_size(N)
-    bar, symmetric = _Bar(G, model), model == "symmetric"
-    bar.demand(bar.best)
+def _raise_bar(bar: Bar, run: Run) -> None:
+    (M, N), symmetric = bar.G.shape, bar.model == "symmetric"
     run = run.saying(lambda: f"κ {'≤' if symmetric else '≥'} {_over_root(bar.field, N):.6g}")
+    new_rows = partial(RisingRows, bar, bar.offer, symmetric)
     problem = Problem(
-        lambda: RisingRows(bar, bar.offer, symmetric),
-        lambda: M,
-        resolve_threads(run.threads),
-        run.progress,
-        run.control,
+        new_rows, bar.ceiling, resolve_threads(run.threads), run.progress, run.control
     )
     problem.costs = Costs(N, M / N, 1 + symmetric)
 
-    def attempt(how: Attempt) -> None:
-        if how.engine == "search":
-            _search(problem.team(Search, how.budget), bar, problem._is_brief(how.expected))
+    def run_attempt(attempt: Attempt) -> None:
+        if attempt.engine == "search":
+            _search(problem, bar, attempt)
         else:
             bar.demand(bar.best)
-            count_blocks(problem.team(RisingEnumerator, how.budget))
+            count_blocks(problem.team(RisingEnumerator, attempt.budget))
 
-    first_to_finish(plan(problem.costs), attempt)
-    return Margin(N, M, _over_root(bar.field, N), bar.field, bar.witness)
+    first_to_finish(_attempts(problem.costs), run_attempt)
+
+
+def measure_margin(G: Patterns, model: Model, run: Run) -> Margin:
+    _raise_bar(bar := Bar(G, model), run)
+    return _result(bar, proved=True)
 
 
 def margin(
@@ -169,5 +120,23 @@ def margin(
     model: str = "halfspace",
     threads: int | None = 1,
     progress: Progress | None = None,
+    *,
+    time_limit: TimeLimit = None,
 ) -> Margin:
-    return measure_margin(as_patterns(G), parse_model(model), Run(threads, progress))
+    """The largest κ at which all G's rows can be satisfied; in the symmetric `model`, the least.
+
+    G has one constraint a row, and rows are not normalised. `threads=None` takes every allowed
+    core. `progress(fraction, text)` is called now and then. After `time_limit`, in seconds or like
+    "2h", the result is a bound that is not `proved`. Ctrl-C raises `Interrupted`, with such a
+    `result`.
+    """
+    G, run = as_patterns(G), Run(threads, progress)
+    check_size(G.shape[1])
+    bar = Bar(G, parse_model(model))
+    try:
+        run.within(time_limit, partial(_raise_bar, bar))
+    except Stopped:
+        return _result(bar, proved=False)
+    except KeyboardInterrupt:
+        raise Interrupted(result=_result(bar, proved=False)) from None
+    return _result(bar, proved=True)

@@ -1,17 +1,27 @@
 """How one measurement is carried out, as opposed to what it measures."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from capacity.engines.core._engine import Control
+from capacity.engines.core._engine import Control, Engine
+from capacity.engines.core.team import Team
+from capacity.engines.limits import resolve_deadline
+from capacity.engines.long_solves import run_until
 from capacity.engines.problem import Collection, Problem
 from capacity.engines.solving import matrix_problem
 from capacity.model.experiment import Kappa
 from capacity.model.patterns import Patterns
 from capacity.progress import Progress
+
+E = TypeVar("E", bound=Engine)
+T = TypeVar("T")
+TimeLimit = float | str | None
 
 
 @dataclass(frozen=True)
@@ -25,10 +35,18 @@ class Run:
         report = self.progress
         return replace(self, progress=report and (lambda done, _: report(done, text())))
 
+    def within(self, time_limit: TimeLimit, work: Callable[["Run"], T]) -> T:
+        """Does the work, or raises Stopped at the time limit."""
+        return run_until(resolve_deadline(time_limit), self.control, partial(work, self))
+
     def problem(self, G: Patterns, kappa: Kappa, model: str) -> Problem:
-        problem = matrix_problem(G, kappa, model, self.threads, self.progress)
-        problem.control = self.control
-        return problem
+        return matrix_problem(G, kappa, model, self.threads, self.progress, control=self.control)
+
+    def team(self, G: Patterns, kappa: Kappa, model: str, kind: Callable[..., E]) -> Team[E]:
+        """Engines that go through the whole of their work, whatever the rows are like."""
+        team = self.problem(G, kappa, model).team(kind, math.inf)
+        self.control.restart(None, 0)
+        return team
 
     def solutions(self, G: Patterns, kappa: Kappa, model: str, most: int) -> NDArray[np.int8]:
         """Every solution of all the rows, in sorted order."""

@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from capacity.display import brief
 from capacity.engines.enumerator.blocks import count_blocks
 from capacity.engines.limits import MAX_COUNTING_N, MAX_LISTED_SOLUTIONS, Counts, resolve_counts
-from capacity.engines.solving import solve
 from capacity.errors import InputError
 from capacity.measures._teacher import StudentCounter, depths
-from capacity.measures.running import Run
+from capacity.measures.running import Run, TimeLimit
 from capacity.model.patterns import MatrixLike, Patterns, as_patterns
 from capacity.model.reference import rows_satisfied
 from capacity.progress import Progress
@@ -36,6 +36,8 @@ class Teacher:
     counts: list[int]
     distance_sums: list[int]
 
+    __repr__ = brief
+
     @property
     def overlaps(self) -> list[float]:
         """Beside each count, the mean of ⟨x,teacher⟩/N over the solutions."""
@@ -44,7 +46,7 @@ class Teacher:
 
 
 def expected_students(N: int, rows: int) -> float:
-    """E Z for Gaussian rows: each tells x from the teacher with the chance of their angle over π."""
+    """E Z for Gaussian rows: each rules x out with chance (its angle to the teacher)/π."""
     angles = (math.acos(1 - 2 * d / N) for d in range(N + 1))
     return sum(math.comb(N, d) * (1 - angle / math.pi) ** rows for d, angle in enumerate(angles))
 
@@ -58,9 +60,8 @@ def first_counted(counts: Counts, N: int) -> int | None:
 def _enumerated(G: Patterns, x: NDArray[np.int8], run: Run) -> Curves:
     """For each M: Z(M), and the solutions' summed distance from x."""
     N = len(x)
-    problem = run.saying(lambda: "counting the students").problem(G, 0, "halfspace")
-    team = problem.team(partial(StudentCounter, teacher=x), math.inf)
-    problem.control.restart(None, 0)
+    run = run.saying(lambda: "counting the students")
+    team = run.team(G, 0, "halfspace", partial(StudentCounter, teacher=x))
     count_blocks(team)
     distances = np.sum([engine.distances for engine in team.engines], axis=0)
     return team.counts, [N * 2 ** (N - 1), *distances[1:].tolist()]
@@ -88,29 +89,37 @@ def measure_teacher(G: Patterns, x: NDArray[np.int64], first: int | None, run: R
     return Teacher(N, M, M_T, x, first, counts[counted], distances[counted])
 
 
+def _any_solution(G: Patterns, run: Run) -> NDArray[np.int64]:
+    found = run.problem(G, 0, "halfspace").find_capacity()
+    if found.best < len(G):
+        raise InputError(f"these rows have no teacher: no x satisfies the first {found.best + 1}")
+    return found.witness
+
+
 def teacher(
     G: MatrixLike,
     x: ArrayLike | None = None,
     counts: Counts = "auto",
     threads: int | None = 1,
     progress: Progress | None = None,
+    *,
+    time_limit: TimeLimit = None,
 ) -> Teacher:
     """How many of G's leading rows single out the teacher x, at κ = 0, and the students on the way.
 
     Each row must carry its label's sign, so that x satisfies them all. By default x is any solution
     of all the rows. `counts` is "all", "none", the first M to count, or "auto" (all up to N = 28,
     then from M = N). `threads=None` takes every allowed core. `progress(fraction, text)` is called
-    now and then.
+    now and then. Work that is not done within
+    `time_limit`, in seconds or like "2h", is a CapacityError.
     """
     G = as_patterns(G)
     first = first_counted(counts, G.shape[1])
-    if x is None:
-        solved = solve(G, counts="none", threads=threads, progress=progress)
-        if not solved.all_satisfied:
-            raise InputError(
-                f"these rows have no teacher: no x satisfies the first {solved.M_N + 1}"
-            )
-        x = solved.witness
-    elif (depth := rows_satisfied(G, x)) < len(G):
+    if x is not None and (depth := rows_satisfied(G, x)) < len(G):
         raise InputError(f"the teacher violates row {depth + 1}; multiply each row by its label")
-    return measure_teacher(G, np.asarray(x).astype(np.int64), first, Run(threads, progress))
+
+    def work(run: Run) -> Teacher:
+        spins = _any_solution(G, run) if x is None else np.asarray(x).astype(np.int64)
+        return measure_teacher(G, spins, first, run)
+
+    return Run(threads, progress).within(time_limit, work)

@@ -7,11 +7,12 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from capacity.display import brief
 from capacity.engines.enumerator.blocks import count_blocks
 from capacity.engines.limits import MAX_COUNTING_N
 from capacity.errors import InputError
 from capacity.measures._violations import ViolationCounter
-from capacity.measures.running import Run
+from capacity.measures.running import Run, TimeLimit
 from capacity.model.experiment import Kappa, parse_kappa, parse_model
 from capacity.model.patterns import MatrixLike, Patterns, as_patterns
 from capacity.progress import Progress
@@ -30,6 +31,8 @@ class Violations:
     fewest: int
     witness: NDArray[np.int64]
     counts: list[int]
+
+    __repr__ = brief
 
     def free_energy(self, temperature: float) -> float:
         """−T log Σ exp(−e/T) over all x, divided by N, where e counts the violated rows."""
@@ -58,9 +61,8 @@ def measure_violations(G: Patterns, kappa: Kappa, model: str, run: Run) -> Viola
     margin, symmetric = parse_kappa(kappa), parse_model(model) == "symmetric"
     if symmetric and margin < 0:  # otherwise no x fails both constraints of a row
         return Violations(N, M, M, np.ones(N, dtype=np.int64), [0] * M + [2**N])
-    problem = run.saying(lambda: "counting violated rows").problem(G, margin, model)
-    team = problem.team(partial(ViolationCounter, unbiased=not (symmetric or margin)), math.inf)
-    problem.control.restart(None, 0)
+    counter = partial(ViolationCounter, unbiased=not (symmetric or margin))
+    team = run.saying(lambda: "counting violated rows").team(G, margin, model, counter)
     count_blocks(team)
     return Violations(N, M, M * (1 + symmetric) - team.best, team.witness, team.counts[: M + 1])
 
@@ -71,10 +73,14 @@ def violations(
     model: str = "halfspace",
     threads: int | None = 1,
     progress: Progress | None = None,
+    *,
+    time_limit: TimeLimit = None,
 ) -> Violations:
     """The fewest rows of G that any x violates, and how many x violate each number of rows.
 
     G has one constraint a row, which `kappa` and `model` define. `threads=None` takes every allowed
-    core. `progress(fraction, text)` is called now and then.
+    core. `progress(fraction, text)` is called now and then. Work that is not done within
+    `time_limit`, in seconds or like "2h", is a CapacityError.
     """
-    return measure_violations(as_patterns(G), kappa, model, Run(threads, progress))
+    work = partial(measure_violations, as_patterns(G), kappa, model)
+    return Run(threads, progress).within(time_limit, work)

@@ -43,16 +43,16 @@ def _against_alpha(
     points: pd.DataFrame,
     columns: tuple[str, str],
     ylabel: str,
-    theory: tuple[str, Callable[[float], float]] | None,
+    theory: tuple[str, Callable[[float], float]],
     axes: Axes,
+    steps: int = 120,
 ) -> None:
     for N, rows, colour in by_size(legible(points)):
         values = rows["alpha"], rows[columns[0]], rows[columns[1]]
         style = POINTS if len(rows) <= MOST_CURVES else {"linewidth": 1.2, "elinewidth": 0.6}
         axes.errorbar(*values, color=colour, label=f"$N$ = {N}", **style)
-    if theory:
-        alphas = np.linspace(0.85 * points["alpha"].min(), 1.1 * points["alpha"].max(), 80)
-        axes.plot(alphas, [theory[1](alpha) for alpha in alphas], label=theory[0], **THEORY)
+    alphas = np.linspace(0.85 * points["alpha"].min(), 1.1 * points["alpha"].max(), steps)
+    axes.plot(alphas, [theory[1](alpha) for alpha in alphas], label=theory[0], **THEORY)
     label_axes(axes, ALPHA, ylabel)
 
 
@@ -70,7 +70,9 @@ def _margin(experiment: Experiment, trials: pd.DataFrame) -> Panels:
     points, model = means("margin", trials), experiment.model
     theory = "theory", partial(measured.predicted_margin, model=model)
     return {
-        "margin": partial(_against_alpha, points, ("mean", "stderr"), r"margin $\kappa$", theory),
+        "margin": partial(
+            _against_alpha, points, ("mean", "stderr"), r"margin $\kappa$", theory, steps=25
+        ),
         "size": partial(_margin_by_size, points),
     }
 
@@ -124,15 +126,19 @@ def _against_size(points: pd.DataFrame, column: str, ylabel: str, axes: Axes) ->
 
 def _geometry(experiment: Experiment, trials: pd.DataFrame) -> Panels:
     points = means("geometry", trials)
-    share = points["empty"] / points["trials"]
-    points = points.assign(empty=share, empty_error=(share * (1 - share) / points["trials"]) ** 0.5)
+    share = points["unsolvable"] / points["trials"]
+    points = points.assign(
+        unsolvable=share, unsolvable_error=(share * (1 - share) / points["trials"]) ** 0.5
+    )
     q = partial(measured.predicted_overlap, kappa=experiment.kappa, model=experiment.model)
     overlap = ("overlap", "overlap_error"), "mean overlap, where $Z > 0$"
     return {
         "overlaps": partial(_overlaps, mean_curves("geometry", trials), q),
         "q": partial(_against_alpha, points, *overlap, ("replica-symmetric $q$", q)),
         "isolated": partial(_against_size, points, "isolated", "isolated share, where $Z > 0$"),
-        "empty": partial(_against_size, points, "empty", "share of instances with $Z = 0$"),
+        "unsolvable": partial(
+            _against_size, points, "unsolvable", "share of instances with $Z = 0$"
+        ),
     }
 
 

@@ -14,6 +14,10 @@ from .landscape import LandscapePoint as LandscapePoint
 from .landscape import landscape_at as landscape_at
 from .landscape import landscape_grid as landscape_grid
 from .landscape import search_landscape as search_landscape
+from .measured import annealed_fewest as annealed_fewest
+from .measured import annealed_violations as annealed_violations
+from .measured import predicted_margin as predicted_margin
+from .measured import predicted_overlap as predicted_overlap
 from .replica import FixedPoint as FixedPoint
 from .replica import Threshold as Threshold
 from .replica import fixed_point as fixed_point
@@ -23,3 +27,6 @@ from .replica import threshold as threshold
 from .tap import Planted as Planted
 from .tap import plant as plant
 from .tap import tap_free_energy as tap_free_energy
+from .teacher import Students as Students
+from .teacher import students as students
+from .teacher import teacher_threshold as teacher_threshold

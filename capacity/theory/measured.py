@@ -1,6 +1,7 @@
 """What the theory predicts for the margin, the violated rows and the overlap of two solutions."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from scipy.optimize import brentq
@@ -11,6 +12,8 @@ from capacity.model.experiment import Experiment, Kappa, parse_kappa, parse_mode
 from capacity.theory.bounds import annealed_capacity
 from capacity.theory.gaussian import Array
 from capacity.theory.replica import KAPPA_LIMIT, fixed_point, predicted_capacity
+
+_capacity = lru_cache(maxsize=1024)(predicted_capacity)
 
 
 def predicted_margin(alpha: float, model: str = "halfspace") -> float:
@@ -24,7 +27,7 @@ def predicted_margin(alpha: float, model: str = "halfspace") -> float:
         return math.sqrt(2) * float(erfcinv(-math.expm1(-math.log(2) / alpha)))
 
     def excess(kappa: float) -> float:
-        return math.log(predicted_capacity(model, kappa) / alpha)
+        return math.log(_capacity(model, kappa) / alpha)
 
     if excess(-KAPPA_LIMIT) < 0 or excess(KAPPA_LIMIT) > 0:
         return math.nan
@@ -69,4 +72,4 @@ def predicted_overlap(alpha: float, kappa: Kappa = 0, model: str = "halfspace") 
         return math.nan
     if parse_model(model) == "symmetric":
         return 0.0 if margin > 0 and alpha <= annealed_capacity(margin, model) else math.nan
-    return fixed_point(alpha, margin).q if alpha <= predicted_capacity(model, margin) else math.nan
+    return fixed_point(alpha, margin).q if alpha <= _capacity(model, margin) else math.nan

@@ -1,0 +1,94 @@
+"""The reach of the four measurements, on one thread.
+
+    python benchmarks/measures.py [margin] [scip] [cp_sat] [violations] [geometry] [teacher]
+
+With no argument it runs them all, in about four minutes. The walk needs a C compiler and AVX2.
+"""
+
+import os
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from counting import compile_walk, seconds
+
+import capacity
+from capacity.engines.core._engine import supported_kernels
+
+SEED = 27182
+ALPHA = 0.83
+MARGIN_TRIALS = {24: 200, 32: 200, 40: 100, 48: 30, 56: 8}
+RIVAL_N, RIVAL_TRIALS, CAP_SECONDS = 40, 6, 15
+GEOMETRY_ROWS = {28: 11, 40: 20, 48: 27}
+
+
+def margin() -> None:
+    print(" N    M  instances  margin ms  solve ms  ratio")
+    for N, trials in MARGIN_TRIALS.items():
+        M, times = round(ALPHA * N), []
+        for trial in range(trials):
+            G = capacity.instance(N, trial, 3 * N, seed=SEED)
+            rivals = partial(capacity.margin, G[:M]), partial(capacity.solve, G, counts="none")
+            times.append([seconds(rival) for rival in rivals])
+        ours, solve = 1e3 * np.mean(times[1:], axis=0)  # the first loads the modules
+        print(f"{N:2} {M:4} {trials - 1:10} {ours:10.2f} {solve:9.2f} {ours / solve:6.2f}")
+
+
+def against(solver: str) -> None:
+    M = round(ALPHA * RIVAL_N)
+    matrices = [capacity.instance(RIVAL_N, t, M, seed=SEED) for t in range(RIVAL_TRIALS)]
+    exact = np.array([float(capacity.margin(G).field) for G in matrices])
+
+    def our_seconds() -> float:
+        return seconds(lambda: [capacity.margin(G) for G in 50 * matrices]) / (50 * len(matrices))
+
+    before, script = our_seconds(), Path(__file__).with_name("outside_margins.py")
+    words = [sys.executable, script, solver, RIVAL_N, M, SEED, RIVAL_TRIALS, CAP_SECONDS]
+    lines = subprocess.check_output(list(map(str, words)), text=True).splitlines()
+    (fields, times), ours = np.loadtxt(lines).T, (before + our_seconds()) / 2
+    capped = times > 0.98 * CAP_SECONDS
+    np.testing.assert_allclose(fields[~capped], exact[~capped], atol=1e-4)
+    print(
+        f"N = {RIVAL_N}, M = {M}: capacity {1e3 * ours:.2f} ms, {solver} {times.mean():.2f} s, "
+        f"{times.mean() / ours:.0f}×; {capped.sum()} of {RIVAL_TRIALS} stopped at {CAP_SECONDS} s"
+    )
+
+
+def violations() -> None:
+    G, counts = capacity.instance(32, 0, 48, seed=SEED), np.zeros(65, dtype=np.int64)
+    columns = np.ascontiguousarray(np.rint(G.T * 2**30 / np.abs(G).sum(axis=1)), dtype=np.int32)
+    walk = seconds(partial(compile_walk().gray_violations, 32, 6, columns.ctypes, counts.ctypes))
+    # The walk rounds its rows, so it miscounts a few configurations.
+    np.testing.assert_allclose(counts[:49], capacity.violations(G).counts, rtol=1e-4, atol=1)
+    print(f"N = 32, M = 48\n  Gray walk {walk:6.2f} s")
+    for kernel in supported_kernels():
+        os.environ["CAPACITY_KERNEL"] = kernel
+        half, whole = (seconds(partial(capacity.violations, G, kappa)) for kappa in (0, 0.1))
+        print(
+            f"  {kernel:9} {half:6.2f} s, {walk / half:.1f}×; "
+            f"at κ = 0.1, with no mirror image, {whole:.2f} s, {walk / whole:.1f}×"
+        )
+
+
+def geometry() -> None:
+    """At each size, the first trial with 100,000 to 200,000 solutions."""
+    for N, M in GEOMETRY_ROWS.items():
+        matrices = (capacity.instance(N, trial, M, seed=SEED) for trial in range(100))
+        G = next(G for G in matrices if 1 <= sum(capacity.solve(G, counts=M).counts) / 1e5 < 2)
+        cost = seconds(partial(capacity.geometry, G))
+        print(f"N = {N}, M = {M}: {len(capacity.solutions(G)):,} solutions in {cost:.2f} s")
+
+
+def teacher() -> None:
+    for N, trials in (24, 200), (48, 30):
+        campaign = capacity.measure("teacher", N, trials, seed=SEED, threads=1).campaign
+        print(f"N = {N}, mean of {trials} trials: {1e3 * campaign.seconds / trials:.1f} ms")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: partial(part) for part in (margin, violations, geometry, teacher)}
+    parts |= {solver: partial(against, solver) for solver in ("scip", "cp_sat")}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

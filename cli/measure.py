@@ -1,0 +1,214 @@
+"""`capacity measure`: each measurement, of a user's file or as a campaign of random trials."""
+
+from __future__ import annotations
+
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import capacity
+from capacity.errors import Interrupted
+
+from . import options
+from .measure_reports import PANELS, curves_option, print_result, report_trials
+from .output import note
+from .pattern_file import Reader, reads_patterns
+from .plotting import Plot, plot_options
+from .progress import progress
+
+if TYPE_CHECKING:
+    from capacity.measures.jobs import Result
+
+Command = Callable[..., None]
+
+CAMPAIGN_ONLY = ("alpha", "trials", "seed", "first_trial", "disorder", "out", "scheduler", "curves")
+
+_files = click.argument("files", nargs=-1, metavar="[FILE]")
+_rows = click.option("--rows", type=int, metavar="M", help="Take only FILE's first M rows.")
+_alpha = click.option(
+    "--alpha",
+    multiple=True,
+    metavar="A",
+    help="Densities of random rows, like 0.5 or 0.5,1. A trial has αN rows, rounded.",
+)
+
+
+def _measure_file(
+    what: str,
+    file: Path,
+    reader: Reader,
+    plot: Plot | None,
+    output_format: str,
+    given: dict[str, Any],
+) -> None:
+    from capacity.model.instances import check_whole
+
+    options.refuse([name for name in CAMPAIGN_ONLY if name in given], "is for --N, not for a FILE")
+    settings = {name: value for name, value in given.items() if name not in CAMPAIGN_ONLY}
+    temperatures, rows = settings.pop("temperature", ()), settings.pop("rows")
+    read = reader(file, output_format)
+    if rows is not None:
+        check_whole("rows", rows, 1, len(read.G))
+    interrupted = False
+    try:
+        with progress() as report:
+            result: Result = getattr(capacity, what)(read.G[:rows], progress=report, **settings)
+    except Interrupted as stop:
+        result, interrupted = stop.result, True
+    experiment = capacity.Experiment.of(
+        given.get("model", "halfspace"), kappa=given.get("kappa", 0)
+    )
+    print_result(result, experiment, read.account, temperatures, output_format)
+    if interrupted:
+        raise click.Abort
+    if plot and getattr(result, "proved", True):
+        from capacity.presentation.measure_plots import result_figure
+
+        plot = Plot(plot.path, plot.size, plot.panel or PANELS[what][0])
+        plot.save(result_figure, what, result, experiment)
+
+
+def _run_campaign(
+    what: str, sizes: str, plot: Plot | None, output_format: str, given: dict[str, Any]
+) -> None:
+    from .campaign_summary import next_steps
+
+    options.refuse([name for name in ("rows", "temperature") if name in given], "needs a FILE")
+    if given["trials"] is None:
+        raise click.UsageError("--N needs --trials")
+    settings = {name: value for name, value in given.items() if name not in ("rows", "temperature")}
+    out, curves = settings.pop("out"), settings.pop("curves", False)
+    if out and plot and out.resolve() == plot.path.resolve():
+        raise click.UsageError("--plot would overwrite --out; choose another name")
+    streaming, interrupted = str(out) == "-", False
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with progress() as report:
+            target = sys.stdout.buffer if streaming else out
+            measurement = capacity.measure(what, sizes, out=target, progress=report, **settings)
+    except Interrupted as stop:
+        measurement, interrupted = stop.result, True
+    if len(measurement.trials):
+        with redirect_stdout(sys.stderr if streaming else sys.stdout):
+            report_trials(what, measurement.trials, curves, plot, output_format)
+    note(next_steps(measurement.campaign, out))
+    if interrupted:
+        raise click.Abort
+
+
+def _run(
+    what: str,
+    files: tuple[str, ...],
+    sizes: str | None,
+    reader: Reader,
+    plot: Plot | None,
+    output_format: str,
+    **given: Any,  # noqa: ANN401
+) -> None:
+    if sizes is None and len(files) == 1:
+        return _measure_file(what, Path(files[0]), reader, plot, output_format, given)
+    if sizes is None or any(not given.get("alpha") or Path(word).is_file() for word in files):
+        raise click.UsageError("give either one FILE, or --N and --trials for random instances")
+    reader.refuse()
+    if "alpha" in given:  # what follows `--alpha 0.5` arrives as arguments
+        given["alpha"] = ",".join([*given["alpha"], *files]) or None
+    return _run_campaign(what, sizes, plot, output_format, given)
+
+
+@click.group("measure")
+def command() -> None:
+    """Measure margins, violated rows, geometry, or a teacher's students.
+
+    Each takes your own FILE, as `solve` does, or runs random trials, as `enumerate` does.
+
+    \b
+    Examples:
+      capacity measure violations patterns.csv
+      capacity measure margin --N 16,24 --alpha 0.5,1 --trials 200
+    """
+
+
+def _add(what: str, text: str, *own: Callable[[Command], Command]) -> None:
+    def run(**given: Any) -> None:  # noqa: ANN401
+        _run(what, **given)
+
+    campaign = options.campaign(required=False)
+    shared = [options.threads, plot_options(*PANELS[what]), options.output_format]
+    for decorate in reversed([_files, *own, _rows, reads_patterns, campaign, *shared]):
+        run = decorate(run)
+    command.command(what, help=text)(run)
+
+
+_add(
+    "margin",
+    """Find the largest κ at which all rows can be satisfied.
+
+    In the symmetric model it is the least κ, and κ√N is the discrepancy.
+
+    \b
+    Examples:
+      capacity measure margin patterns.csv --rows 30
+      capacity measure margin --N 16:32:8 --alpha 0.5,1,1.5 --trials 200 --plot margin.png
+    """,
+    options.model,
+    _alpha,
+)
+_add(
+    "violations",
+    """Count the x that violate each number of rows, and find the fewest.
+
+    \b
+    Examples:
+      capacity measure violations patterns.csv --temperature 0.5
+      capacity measure violations --N 20 --alpha 1,1.5,2 --trials 200 --plot states.png
+    """,
+    options.kappa,
+    options.model,
+    _alpha,
+    curves_option,
+    click.option(
+        "--temperature",
+        type=click.FloatRange(min=0),
+        multiple=True,
+        metavar="T",
+        help="Give FILE's free energy at this temperature. May be repeated.",
+    ),
+)
+_add(
+    "geometry",
+    """Find the solutions' distances, clusters and frozen spins.
+
+    \b
+    Examples:
+      capacity measure geometry patterns.csv --rows 14
+      capacity measure geometry --N 12:28:4 --alpha 0.5,0.75 --trials 200 --plot geometry.png
+    """,
+    options.kappa,
+    options.model,
+    _alpha,
+    curves_option,
+)
+_add(
+    "teacher",
+    """Find how many labelled rows leave only the teacher.
+
+    A hidden x labels each trial's rows, at κ = 0. FILE's teacher is any x that satisfies it.
+
+    \b
+    Examples:
+      capacity measure teacher --N 8:24:4 --trials 500 --plot teacher.png
+      capacity measure teacher data.csv --labels last
+    """,
+    click.option(
+        "--counts",
+        default="auto",
+        metavar="all|none|M0",
+        help="Count the students at all M, none, or M ≥ M0.  [default: all up to N = 28, then N]",
+    ),
+    curves_option,
+)

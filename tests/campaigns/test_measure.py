@@ -1,0 +1,168 @@
+import io
+import json
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from pandas.testing import assert_frame_equal
+
+import capacity
+from capacity.measures.teacher import expected_students
+from capacity_cli.main import capacity as program
+
+KINDS = {
+    "margin": {"alpha": "0.5,1"},
+    "violations": {"alpha": [1, 1.5], "kappa": 0.25},
+    "geometry": {"alpha": [0.5, 1], "disorder": "rademacher"},
+    "teacher": {},
+}
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def command(line, status=0):
+        done = CliRunner().invoke(program, line.split(), catch_exceptions=False)
+        assert done.exit_code == status, done.output
+        return done
+
+    return command
+
+
+def in_order(trials):
+    keys = [name for name in ("N", "M", "trial") if name in trials]
+    return trials.drop(columns="witness", errors="ignore").sort_values(keys, ignore_index=True)
+
+
+@pytest.mark.parametrize("what", KINDS)
+def test_cut_runs_resume_and_shards_merge(what, tmp_path):
+    def measure(trials, **options):
+        return capacity.measure(what, [6, 9], trials, **KINDS[what], **options)
+
+    whole, a, b = measure(12), tmp_path / "a.csv", tmp_path / "b.csv"
+    measure(5, out=a)
+    a.write_bytes(a.read_bytes()[:-3])
+    assert measure(5, out=a).campaign.computed == 1
+    measure(9, first_trial=3, out=b, threads=2)
+    capacity.merge([a, b], a)
+    assert_frame_equal(in_order(capacity.read_trials(a)), in_order(whole.trials))
+    assert_frame_equal(capacity.summary(a), capacity.summary(whole.trials))
+    assert set(capacity.summary([a, b])["trials"]) == {12}
+
+
+def test_the_trials_are_those_of_enumerate():
+    M_N = capacity.run_trials(10, 40, seed=3)["M_N"]
+    margin, violations, geometry = (
+        capacity.measure(what, 10, 40, alpha=0.85, seed=3).trials for what in list(KINDS)[:3]
+    )
+    assert set(margin["M"]) == {9}
+    for solvable in (margin["margin"] >= 0, violations["fewest"] == 0, geometry["Z"] > 0):
+        assert solvable.tolist() == (M_N >= 9).tolist()
+    G, x = capacity.instance(10, 7, 9, seed=3), capacity.witness_spins(margin["witness"][7])
+    assert (G @ x).min() / 10**0.5 == pytest.approx(margin["margin"][7])
+
+
+@pytest.mark.parametrize("disorder", ["gaussian", "rademacher"])
+def test_a_teacher_only_signs_the_rows(disorder):
+    plain, signed = (
+        capacity.instance(8, 2, 50, disorder=disorder, teacher=t) for t in (False, True)
+    )
+    key, counter = [0, 8 + 2**32], np.array([0, 2**64 - 1, 2, 0], dtype=np.uint64)
+    word = int(np.random.Philox(key=key, counter=counter).random_raw())
+    x = [1 if word >> j & 1 else -1 for j in range(8)]
+    assert capacity.hidden_teacher(8, 2).tolist() == x
+    assert (signed == plain * np.where(plain @ x < 0, -1, 1)[:, None]).all()
+
+
+def test_the_teachers_known_mean_and_exact_mean_count():
+    trials = capacity.measure("teacher", 8, 1500, threads=1).trials
+    means, curve = capacity.summary(trials).iloc[0], capacity.curves(trials).set_index("M")
+    assert abs(means["per_spin"] - 1.5226) < 4 * math.hypot(means["per_spin_error"], 0.0027)
+    for M in (0, 3, 8, 16):
+        assert abs(curve["Z"][M] - expected_students(8, M)) <= 4 * curve["Z_error"][M]
+    assert (curve["overlap"].iloc[[0, -1]] == [0, 1]).all()
+
+
+def test_the_mean_density_of_states_is_the_annealed_one():
+    trials = capacity.measure(
+        "violations", 9, 300, alpha=1, kappa=0.5, disorder="rademacher"
+    ).trials
+    curve = capacity.curves(trials)
+    assert (abs(curve["count"] - curve["annealed"]) < 5 * curve["count_error"]).all()
+
+
+def test_instances_without_a_solution_are_counted():
+    trials = capacity.measure("geometry", 8, 60, alpha=[1, 5]).trials
+    (near, past), some = capacity.summary(trials).itertuples(), trials.query("M == 8 and Z > 0")
+    assert 0 < near.unsolvable == 60 - len(some)
+    assert near.isolated == pytest.approx(np.mean(some["isolated"] / some["Z"]))
+    assert (past.trials, past.unsolvable, math.isnan(past.overlap)) == (60, 60, True)
+    law = capacity.curves(trials).query("M == 8")
+    assert law["probability"].sum() == pytest.approx(1)
+    assert law["probability"] @ law["overlap"] == pytest.approx(near.overlap)
+
+
+@pytest.mark.parametrize(
+    ("what", "cells"),
+    [
+        ("margin", {"margin": ""}),
+        ("margin", {"witness": "ud"}),
+        ("violations", {"counts": lambda counts: counts + "1"}),
+        ("geometry", {"Z": lambda Z: int(Z) + 1}),
+        ("teacher", {"M_T": lambda M: int(M) + 1}),
+    ],
+)
+def test_a_damaged_row_is_named(what, cells, edit, tmp_path):
+    capacity.measure(what, 6, 3, out=(path := tmp_path / "run.csv"), **KINDS[what])
+    edit(path, 3, **cells)
+    with pytest.raises(capacity.InputError, match="line 3"):
+        capacity.summary(path)
+
+
+@pytest.mark.parametrize(
+    ("what", "N", "options", "message"),
+    [
+        ("margin", 8, {}, "give alpha"),
+        ("margin", 8, {"alpha": "nan"}, "positive number"),
+        ("margin", 8, {"alpha": 0.01}, "at least one row"),
+        ("margin", 8, {"alpha": 1, "kappa": 1}, "give no kappa"),
+        ("margin", 96, {"alpha": 0.1, "model": "symmetric"}, "years"),
+        ("violations", [8, 48], {"alpha": 1}, "ends at N = 44"),
+        ("geometry", 40, {"alpha": 0.2}, "solutions on average"),
+        ("teacher", 8, {"model": "symmetric"}, "half-spaces"),
+        ("teacher", 60, {"counts": 5}, "count from more rows"),
+    ],
+)
+def test_refusals_come_before_any_work(what, N, options, message, tmp_path):
+    with pytest.raises(capacity.InputError, match=message):
+        capacity.measure(what, N, 1, out=tmp_path / "run.csv", **options)
+    assert not list(tmp_path.iterdir())
+
+
+def test_stored_teachers_must_have_the_counts_asked_for(tmp_path):
+    capacity.measure("teacher", 8, 3, counts="none", out=tmp_path / "run.csv")
+    with pytest.raises(capacity.InputError, match="lack the counts"):
+        capacity.measure("teacher", 8, 3, counts="all", out=tmp_path / "run.csv")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("what", KINDS)
+def test_commands(what, command, tmp_path):
+    alpha = "" if what == "teacher" else "--alpha 0.5 1.5"
+    ran = command(f"measure {what} --N 6,8 {alpha} --trials 9 --out run.csv --format csv")
+    summary = command("summary run.csv --format csv --plot all.svg")
+    assert ran.stdout == summary.stdout
+    assert len(pd.read_csv(io.StringIO(ran.stdout))) == (2 if what == "teacher" else 4)
+
+    command("instance --N 8 --rows 30 --teacher --out G.csv")
+    G = capacity.instance(8, 0, 30, teacher=True)
+    printed = json.loads(command(f"measure {what} G.csv --rows 20 --format json").stdout)
+    field = {"margin": "kappa", "violations": "counts", "geometry": "distances", "teacher": "M_T"}
+    assert printed[field[what]] == getattr(getattr(capacity, what)(G[:20]), field[what])
+    assert "N = 8, 5 rows" in command(f"measure {what} G.csv --rows 5 --plot one.svg").stdout
+    assert (tmp_path / "one.svg").exists() and (tmp_path / "all.svg").exists()
+    for mistake in ("G.csv --N 8 --trials 2", "G.csv --seed 1", "--N 8", "--N 8 --trials 2 --bias"):
+        command(f"measure {what} {mistake}", status=2)
