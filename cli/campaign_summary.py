@@ -11,7 +11,7 @@ import click
 from capacity.campaigns.outcomes import Campaign, SizeOutcome
 from capacity.campaigns.unfinished import checkpoint_of
 
-from .output import aligned
+from .output import aligned, with_error
 
 BAR_WIDTH = 40
 LINE_WIDTH = 80
@@ -38,13 +38,6 @@ def records(campaign: Campaign[SizeOutcome], histograms: bool) -> list[dict[str,
         }
         for size in campaign.sizes
     ]
-
-
-def _with_error(value: float, error: float) -> str:
-    if not error > 0:
-        return f"{value:.4g}"
-    decimals = max(0, 1 - math.floor(math.log10(error)))
-    return f"{value:.{decimals}f} ± {error:.{decimals}f}"
 
 
 def _bins(histogram: Counter[int], most: int = MOST_BARS) -> dict[str, int]:
@@ -87,8 +80,8 @@ def _row(size: SizeOutcome) -> list[str]:
     return [
         str(size.N),
         f"{size.trials:,}",
-        _with_error(size.mean, size.stderr),
-        _with_error(size.mean / size.N, size.stderr / size.N),
+        with_error(size.mean, size.stderr),
+        with_error(size.mean / size.N, size.stderr / size.N),
         {None: "none", 0: "all"}.get(size.counts_from, f"M ≥ {size.counts_from}"),
     ]
 

@@ -13,15 +13,9 @@ from .progress import progress
 
 
 @click.command("enumerate")
-@click.option("--N", "sizes", required=True, metavar="SIZES", help="Like 24, 8,12,16 or 8:40:4.")
-@click.option("--trials", type=int, required=True, help="The total wanted at each size.")
-@options.seed
-@click.option(
-    "--first-trial", type=int, default=0, show_default=True, help="Gives each shard its own trials."
-)
+@options.campaign()
 @options.kappa
 @options.model
-@options.disorder
 @options.counts
 @click.option(
     "--control",
@@ -29,14 +23,6 @@ from .progress import progress
     help="Record a control variate, for a sharper mean. Also adds it to stored trials.",
 )
 @options.threads
-@click.option(
-    "--out",
-    type=options.PATH,
-    metavar="FILE|-",
-    help="Save the trials. Those that the file already holds count towards the total.",
-)
-@options.time_limit
-@options.scheduler
 @options.output_format
 def command(sizes: str, out: Path | None, output_format: str, **settings: Any) -> None:  # noqa: ANN401
     """Find M_N and the counts Z(M) of random instances.

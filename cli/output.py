@@ -42,6 +42,13 @@ def _cell(value: object, float_format: str = "") -> str:
     return "" if value is None else str(value)
 
 
+def with_error(value: float, error: float) -> str:
+    if not error > 0:
+        return f"{value:.4g}"
+    decimals = max(0, 1 - math.floor(math.log10(error)))
+    return f"{value:.{decimals}f} ± {error:.{decimals}f}"
+
+
 def print_json(value: object) -> None:
     click.echo(json.dumps(_plain(value), indent=2, allow_nan=False))
 
