@@ -5,10 +5,13 @@ COMPILED := $(shell find capacity -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 # cython-lint looks for pycodestyle on the path.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: run test lint install dev clean
+.PHONY: run quick test lint lock install dev clean
 
 run: install
 	$(BIN)/capacity enumerate --N 24 --trials 1000
+
+quick: dev
+	$(BIN)/pytest -q -m "not slow"
 
 test: dev
 	$(BIN)/pytest
@@ -18,6 +21,12 @@ lint: dev
 	$(BIN)/ruff format --check .
 	$(BIN)/cython-lint $(filter-out %.h,$(COMPILED))
 	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+lock:
+	$(PYTHON) -m venv --clear build/lock
+	build/lock/bin/pip install --quiet --disable-pip-version-check '.[dev]'
+	build/lock/bin/pip list --format freeze --exclude ising-capacity --exclude pip >requirements-dev.txt
 
 install: .venv/installed
 dev: .venv/dev-installed
@@ -29,8 +38,8 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
 	touch $@
 
-.venv/dev-installed: pyproject.toml setup.py $(COMPILED) | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+.venv/dev-installed: requirements-dev.txt pyproject.toml setup.py $(COMPILED) | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements-dev.txt --editable '.[dev]'
 	touch $@ .venv/installed
 
 clean:

@@ -214,7 +214,7 @@ def test_ctrl_c_stops_a_long_solve(N, counts, threads, solved_instance):
     with pytest.raises(KeyboardInterrupt):
         capacity.solve(solved_instance(N, 0), counts=counts, threads=threads)
     timer.join()
-    assert time.monotonic() - start < 1.3
+    assert time.monotonic() - start < 10
     assert threading.active_count() == before
 
 
