@@ -23,6 +23,7 @@ Matrix = NDArray[np.float64]
 Feasible = Callable[[Matrix], Matrix | None]
 
 CP_SAT_SCALE = 2**20
+NO_LIMIT = 1e20
 
 
 def tune_cp_sat(settings: Any) -> None:  # noqa: ANN401
@@ -46,37 +47,61 @@ def tuned_scip() -> Any:  # noqa: ANN401
     return model
 
 
-def cp_sat(G: Matrix) -> Matrix | None:
+def is_whole(G: Matrix) -> bool:
+    return bool((G == np.rint(G)).all())
+
+
+def least_sums(G: Matrix) -> Matrix:
+    """In bits, a row reads g·bits ≥ Σg/2. Whole rows round that up to a multiple of their gcd."""
+    if not is_whole(G):
+        return np.asarray(G.sum(axis=1) / 2)
+    step = np.maximum(np.gcd.reduce(G.astype(np.int64), axis=1), 1)
+    return np.asarray(-(-G.astype(np.int64).sum(axis=1) // (2 * step)) * step)
+
+
+def cp_sat(G: Matrix, seconds: float = NO_LIMIT) -> Matrix | None:
     from ortools.sat.python import cp_model
 
     model = cp_model.CpModel()
     bits = [model.new_bool_var(f"x{j}") for j in range(G.shape[1])]
-    rows = np.rint(G * CP_SAT_SCALE).astype(np.int64)
-    for row in rows:
-        model.add(cp_model.LinearExpr.weighted_sum(bits, (2 * row).tolist()) >= int(row.sum()))
+    whole = G if is_whole(G) else np.rint(G * CP_SAT_SCALE)
+    rows = whole.astype(np.int64)
+    for row, least in zip(rows, least_sums(whole), strict=True):
+        model.add(cp_model.LinearExpr.weighted_sum(bits, row.tolist()) >= int(least))
     model.maximize(cp_model.LinearExpr.weighted_sum(bits, rows.sum(axis=0).tolist()))
     solver = cp_model.CpSolver()
     tune_cp_sat(solver.parameters)
     solver.parameters.stop_after_first_solution = True
-    if solver.solve(model) == cp_model.INFEASIBLE:
+    solver.parameters.max_time_in_seconds = seconds
+    status = solver.solve(model)
+    if status == cp_model.INFEASIBLE:
         return None
+    if status == cp_model.UNKNOWN:
+        raise TimeoutError
     return np.array([2.0 * solver.value(bit) - 1 for bit in bits])
 
 
-def scip(G: Matrix) -> Matrix | None:
+def scip(G: Matrix, seconds: float = NO_LIMIT) -> Matrix | None:
     from pyscipopt import quicksum
 
     model = tuned_scip()
     bits = [model.addVar(vtype="B") for _ in range(G.shape[1])]
-    for row in G:
-        model.addCons(quicksum(2 * g * bit for g, bit in zip(row, bits, strict=True)) >= row.sum())
+    for row, least in zip(G.tolist(), least_sums(G).tolist(), strict=True):
+        model.addCons(quicksum(g * bit for g, bit in zip(row, bits, strict=True) if g) >= least)
     total = quicksum(g * bit for g, bit in zip(G.sum(axis=0), bits, strict=True))
     model.setObjective(total, "maximize")
-    model.setParam("limits/solutions", 1)
+    model.setParams({"limits/solutions": 1, "limits/time": seconds})
     model.optimize()
     if model.getStatus() == "infeasible":
         return None
+    if not model.getNSols():
+        raise TimeoutError
     return np.array([2.0 * round(model.getVal(bit)) - 1 for bit in bits])
+
+
+def reach(G: Matrix, rows: int, x: Matrix) -> int:
+    """How many leading rows x satisfies. The solver's word is taken for those that it was given."""
+    return rows + int(np.argmin(np.append(G[rows:] @ x >= 0, False)))
 
 
 def capacity_by(feasible: Feasible, G: Matrix) -> int:
@@ -86,8 +111,7 @@ def capacity_by(feasible: Feasible, G: Matrix) -> int:
         if x is None:
             failed, rows = rows, rows - 1
         else:
-            # The solver's word is taken for the rows that it was given.
-            best = rows + int(np.argmin(np.append(G[rows:] @ x >= 0, False)))
+            best = reach(G, rows, x)
             rows = best + 1
     return best
 

@@ -13,13 +13,25 @@ from .output import note
 QUIET_SECONDS = 0.5
 FIRST_LOG_LINE_SECONDS = 5.0
 LONGEST_LOG_GAP_SECONDS = 300.0
+YEAR_SECONDS = 365 * 86400
 
 
 def _time_left(fraction: float, gained: float, elapsed: float) -> str:
     if gained <= 0:
-        return ""
-    seconds = min(elapsed * (1 - fraction) / gained, 1e10)
+        return "no estimate of the time yet"
+    seconds = elapsed * (1 - fraction) / gained
+    if seconds > YEAR_SECONDS:
+        return f"about {seconds / YEAR_SECONDS:.1g} years left at this pace"
     return f"about {timedelta(seconds=round(seconds))} left"
+
+
+def _done(fraction: float) -> str:
+    """A small share keeps a digit, so that slow work does not look like none."""
+    return (
+        f"{fraction:.0%} done"
+        if fraction >= 0.01
+        else f"{100 * fraction:.1g}% done" * (fraction > 0)
+    )
 
 
 def _open_bar(stack: ExitStack) -> Callable[[float, str, str], None]:
@@ -59,7 +71,7 @@ def progress() -> Iterator[Progress]:
                 draw = draw or _open_bar(stack)
                 draw(fraction, text, left)
         elif elapsed > next_line:
-            note(", ".join(filter(None, [text, f"{fraction:.0%} done", left])))
+            note(", ".join(filter(None, [text, _done(fraction), left])))
             next_line = elapsed + min(elapsed, LONGEST_LOG_GAP_SECONDS)
 
     with ExitStack() as stack:

@@ -8,37 +8,60 @@ from typing import Literal, NamedTuple, TypeVar
 from capacity.engines.core._engine import AllowanceSpent
 from capacity.engines.costs import Costs
 from capacity.engines.limits import MAX_COUNTING_N
+from capacity.engines.structure import Structure
 
 A = TypeVar("A")
 T = TypeVar("T")
 
 # Work this short is not worth sharing or reporting.
 BRIEF_SECONDS = 0.05
+# Work this short is not worth a look at the matrix.
+GLANCE_SECONDS = 0.01
+# The search is late once it has taken so many times what random rows would.
+LATENESS = 3
+SECONDS_A_POINT = 1e-6  # for the LP engine to count through every point
 
 
 class Attempt(NamedTuple):
-    """An engine, the seconds that random rows would take it, and those after which it gives way."""
+    """An engine, the seconds that random rows would take it, and those after which it gives way.
 
-    engine: Literal["search", "enumerator"]
+    Once a search has taken `late` seconds, the LP engine races it in earnest.
+    """
+
+    engine: Literal["lp", "search", "enumerator"]
     expected: float
     budget: float = math.inf
+    late: float | None = None
 
 
-def plan(costs: Costs, log2_solutions: float | None = None) -> list[Attempt]:
+def plan(
+    costs: Costs,
+    log2_solutions: float | None = None,
+    examine: Callable[[], Structure] | None = None,
+) -> list[Attempt]:
     """The attempts at M_N, or at counting about 2^log2_solutions solutions. The last has no budget.
 
     The enumerator's time depends on little but N. The search is usually far quicker, but a matrix
     can defeat it. So wherever the cube is in reach, the search gets only as long as the enumerator
     would need. For M_N it gets that chance unless the enumerator is both quicker and brief.
+
+    The LP engine serves a user's matrix, which comes with a way to `examine` it. It is far slower
+    than the search on some matrices and far quicker on others, so the two race. Where the rows do
+    not look random it has a head start, and otherwise it waits until the search is late.
     """
     counting = log2_solutions is not None
     seconds = costs.search if log2_solutions is None else costs.search_for_all(log2_solutions)
-    if costs.N > MAX_COUNTING_N:
-        return [Attempt("search", seconds)]
-    enumerator = Attempt("enumerator", costs.enumeration)
-    if costs.enumeration > (seconds if counting else min(seconds, BRIEF_SECONDS)):
-        return [Attempt("search", seconds, costs.enumeration), enumerator]
-    return [enumerator]
+    cube = costs.enumeration if costs.N <= MAX_COUNTING_N else math.inf
+    attempts, late = [], LATENESS * seconds if examine else None
+    if examine and min(seconds, cube) > GLANCE_SECONDS:
+        structure = examine()
+        if not structure.looks_random:
+            every_point = SECONDS_A_POINT * 2**structure.log2_points
+            budget = cube if every_point < cube < math.inf else min(BRIEF_SECONDS, cube / 4)
+            attempts, late = [Attempt("lp", math.inf, budget)], 0
+    if cube == math.inf or cube > (seconds if counting else min(seconds, BRIEF_SECONDS)):
+        attempts.append(Attempt("search", seconds, cube, late))
+    return attempts if cube == math.inf else [*attempts, Attempt("enumerator", cube)]
 
 
 def first_to_finish(attempts: Sequence[A], run: Callable[[A], T]) -> T:

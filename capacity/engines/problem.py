@@ -7,20 +7,26 @@ from functools import cache, cached_property, partial
 from typing import TypeVar
 
 from capacity._enumerate import Enumerator
-from capacity.engines.core._engine import Control, Engine, TooManySolutions
+from capacity.engines.core._engine import AllowanceSpent, Control, Engine, TooManySolutions
 from capacity.engines.core._rows import Rows
 from capacity.engines.core.stints import Stint
-from capacity.engines.core.team import Team
+from capacity.engines.core.team import TICK_SECONDS, Team
 from capacity.engines.costs import Costs
 from capacity.engines.enumerator.blocks import count_blocks
 from capacity.engines.limits import MAX_COUNTING_N, MAX_EXPECTED_ROWS, resolve_kernel
+from capacity.engines.lp._tree import Tree
+from capacity.engines.lp.forest import Forest
+from capacity.engines.lp.race import Overtaken, Race
 from capacity.engines.plan import BRIEF_SECONDS, Attempt, first_to_finish, plan
+from capacity.engines.presolve import Presolved
 from capacity.engines.search import passes
 from capacity.engines.search._search import Search
+from capacity.engines.structure import examine
 from capacity.errors import InputError
 from capacity.progress import Progress
 
 E = TypeVar("E", bound=Engine)
+Found = Team[Engine] | Forest
 
 # Solutions that may pass their limit are counted first, if that takes no longer than this.
 RECOUNT_SECONDS = 5
@@ -47,6 +53,7 @@ class Problem:
     """`find_ceiling` is asked, if the search stalls, for a number that M_N cannot exceed.
 
     With a `name` that identifies the rows, a control that is a Stint keeps a record of `counts`.
+    A user's `matrix` has the rows' digits. All rows and spins here are its own, not the user's.
     """
 
     def __init__(
@@ -57,6 +64,7 @@ class Problem:
         progress: Progress | None = None,
         control: Control | None = None,
         name: str | None = None,
+        matrix: Presolved | None = None,
     ) -> None:
         self.new_rows, self.find_ceiling, self.name = new_rows, cache(find_ceiling), name
         self.threads, self.progress, self.control = threads, progress, control or Control()
@@ -64,6 +72,10 @@ class Problem:
         self.N = self.rows.N
         self.costs = Costs(self.N, self.rows.load(MAX_EXPECTED_ROWS), self.rows.sides)
         self.in_reach = self.N <= MAX_COUNTING_N
+        self.matrix, self.copies = matrix, matrix.copies if matrix else 1
+        self.examine = cache(partial(examine, matrix.digits)) if matrix else None
+        self.most_rows = self.rows.total  # until M_N is proved
+        self.race: Race | None = None
 
     @cached_property
     def stint(self) -> Stint | None:
@@ -74,11 +86,16 @@ class Problem:
         self.control.begin(self.rows)
         return None
 
+    @property
+    def user_matrix(self) -> Presolved:
+        assert self.matrix, "a trial's rows are drawn as they are needed"
+        return self.matrix
+
     def bound(self) -> int:
         """After a stop, how many rows the control's witness satisfies."""
         return (self.stint or self.control).offer(self.rows, self.control.witness)
 
-    def solve(self, first: int | None, limit: Collection | None = None) -> Team[Engine]:
+    def solve(self, first: int | None, limit: Collection | None = None) -> Found:
         """M_N, and Z(M) for M ≥ first. The limit holds only where the cube is out of reach."""
         if first is None or first > self.rows.total:
             return self.find_capacity()
@@ -98,41 +115,96 @@ class Problem:
 
         return self.stint.conclude(f"counts from {first}", finish) if self.stint else finish()
 
-    def find_capacity(self) -> Team[Engine]:
-        def run(attempt: Attempt) -> Team[Engine]:
-            return self.search(attempt.budget) if attempt.engine == "search" else self.enumerate()
+    def find_capacity(self) -> Found:
+        found = self._follow(plan(self.costs, None, self.examine))
+        self.most_rows = found.best
+        return found
 
-        return first_to_finish(plan(self.costs), run)
-
-    def count(self, first: int, collection: Collection | None = None) -> Team[Engine]:
+    def count(self, first: int, collection: Collection | None = None) -> Found:
         """Z(M) for M ≥ first. The search leaves the counts empty, and M_N open, if M_N < first.
 
         With a collection, the matrix ends at `first` or the cube is out of reach.
         """
+        attempts = plan(self.costs, self._log2_expected(first), self.examine)
         if not collection:
-            return self._count(first)
+            return self._follow(attempts, first)
+        # Removed spins multiply a list, but cost a count nothing; nor do merged ones.
         expected, most = 2 ** self._log2_expected(first), collection.most
-        finding = f"over {most:,} were found"
-        if expected > most / 100 and self.costs.enumeration < RECOUNT_SECONDS:
+        most //= self.copies if collection.keep else 1
+        merged = self.N - self.examine().log2_points if self.examine and not collection.keep else 0
+        finding = f"over {collection.most:,} were found"
+        if expected / 2**merged > most / 100 and self.costs.enumeration < RECOUNT_SECONDS:
             if (Z := sum(self.enumerate().counts[first:])) > most:
-                raise collection.refusal(f"there are {Z:,}")
-        elif expected > most:
-            finding, most = f"independent rows would leave about {expected:.0e}", FLOOD
+                raise collection.refusal(f"there are {Z * self.copies:,}")
+        elif expected / 2**merged > most > FLOOD:
+            finding = f"independent rows would leave about {expected * self.copies:.0e}"
+            most = FLOOD
         try:
-            return self._count(first, replace(collection, most=most))
-        except TooManySolutions:
+            return self._follow(attempts, first, replace(collection, most=most))
+        except TooManySolutions as error:
+            if error.args:
+                finding = f"a sample suggests about {error.args[0] * self.copies:.0e}"
             raise collection.refusal(finding) from None
 
     def _log2_expected(self, rows: int) -> float:
         return self.N - self.rows.expected_halvings(rows)
 
-    def _count(self, first: int, collection: Collection | None = None) -> Team[Engine]:
-        def run(attempt: Attempt) -> Team[Engine]:
-            if attempt.engine == "search":
-                return self.search_for_all(first, collection, attempt.budget)
-            return self.enumerate(collection)
+    def _follow(
+        self,
+        attempts: list[Attempt],
+        first: int | None = None,
+        collection: Collection | None = None,
+    ) -> Found:
+        forest = cache(partial(self.forest, first, collection))
 
-        return first_to_finish(plan(self.costs, self._log2_expected(first)), run)
+        def run(attempt: Attempt) -> Found:
+            if attempt.engine == "lp":
+                return self.grow(forest(), attempt.budget)
+            if attempt.engine == "enumerator":
+                return self.enumerate(collection)
+            self.race = None if attempt.late is None else Race(forest, self.control, attempt.late)
+            try:
+                if first is None:
+                    return self.search(attempt.budget)
+                return self.search_for_all(first, collection, attempt.budget)
+            except Overtaken:
+                return self.grow(forest())
+            finally:
+                self.race = None
+
+        return first_to_finish(attempts, run)
+
+    def _report(self, fraction: float, remark: str = "") -> None:
+        best = self.matrix.user_rows(self.control.best) if self.matrix else self.control.best
+        if self.progress:
+            fraction = max(fraction, self.race.fraction if self.race else 0)
+            self.progress(fraction, f"M_N ≥ {best}{remark}")
+
+    def forest(self, first: int | None = None, collection: Collection | None = None) -> Forest:
+        stint, digits, most_counted = self.stint, self.user_matrix.digits, math.inf
+        if collection:
+            most_counted = collection.most / (1 if collection.keep else self.copies)
+
+        def new_tree() -> Tree:
+            tree = Tree(digits, self.rows, self.kernel, self.control)
+            if collection:
+                tree.collect_solutions(self.rows.total, collection.keep, collection.most)
+            return tree
+
+        forest = Forest(new_tree, self.control, self.most_rows, first, most_counted)
+        if stint:
+            stint.follow(f"boxes, counting from {first}", forest.state, forest.resume)
+        return forest
+
+    def grow(self, forest: Forest, budget: float = math.inf) -> Forest:
+        """The LP engine alone, on this thread."""
+        while not forest.finished:
+            if budget <= 0:
+                raise AllowanceSpent
+            budget -= forest.work(min(budget, TICK_SECONDS))
+            self._report(forest.fraction)
+        self.most_rows = forest.best
+        return forest
 
     def team(self, kind: Callable[[Rows, int, Control], E], budget: float) -> Team[E]:
         stint, control = self.stint, self.control
@@ -141,9 +213,8 @@ class Problem:
         )
         stalled = min(BRIEF_SECONDS + 5 * self.costs.search, 0.5)
         control.restart(None if kind is Enumerator else ceiling, stalled)
-        return Team(
-            kind, self.new_rows, self.kernel, self.threads, control, self.progress, budget, stint
-        )
+        report = self.progress and self._report
+        return Team(kind, self.new_rows, self.kernel, self.threads, control, report, budget, stint)
 
     def enumerate(self, collection: Collection | None = None) -> Team[Enumerator]:
         team = self.team(Enumerator, math.inf)
@@ -154,12 +225,18 @@ class Problem:
 
     def _is_brief(self, seconds: float) -> bool:
         """The estimate holds only for random rows, so it is not trusted for a large cube that
-        has threads to use or someone watching."""
+        has threads to use or someone watching, as a race does."""
         watched = self.threads > 1 or self.progress is not None
+        watched |= self.race is not None and not self.race.late
         return max(seconds, self.costs.enumeration if watched else 0) < BRIEF_SECONDS
 
-    def search(self, budget: float = math.inf) -> Team[Search]:
+    def _searchers(self, budget: float) -> Team[Search]:
         team = self.team(Search, budget)
+        team.lead.companion = self.race.take_turn if self.race else None
+        return team
+
+    def search(self, budget: float = math.inf) -> Team[Search]:
+        team = self._searchers(budget)
         team.lead.fix_idle_spins()
         if not self.in_reach:
             passes.probe(team, self.costs.search)
@@ -170,7 +247,7 @@ class Problem:
     def search_for_all(
         self, first: int, collection: Collection | None = None, budget: float = math.inf
     ) -> Team[Search]:
-        team = self.team(Search, budget)
+        team = self._searchers(budget)
         if collection:
             team.collect_solutions(first, collection.keep, collection.most)
         if not self.in_reach:

@@ -71,19 +71,26 @@ def _search_agrees(case: _Case, kernel: int, counts: list[int]) -> bool:
     return not few or problem.search_for_all(first).counts[first:] == counts[first:]
 
 
+def _lp_agrees(case: _Case, kernel: int, counts: list[int]) -> bool:
+    problem, first = _problem(case, kernel), max(1, len(counts) - LAST_COUNTS)
+    forest = problem.grow(problem.forest(first))
+    depth = rows_satisfied(case.G, forest.witness, case.kappa, case.model)
+    return forest.counts[first:] == counts[first:] and forest.best == depth == len(counts) - 1
+
+
 def selftest(seed: int = 0) -> list[Check]:
-    """Runs both engines on every kernel that this processor has, in a few seconds."""
+    """Runs each engine on every kernel that this processor has, in a few seconds."""
     references: dict[str, tuple[tuple[int, ...], Callable[[_Case], list[int]]]] = {
         "naive reference": (NAIVE_SIZES, lambda c: naive_counts(c.G, c.kappa, c.model)),
         "portable enumerator": (LARGER_SIZES, lambda c: _problem(c, 0).enumerate().counts),
     }
     engines = {"enumerator": _enumerator_agrees, "search": _search_agrees}
+    runs = [*product(supported_kernels().items(), engines.items())]
+    runs.append((("portable", 0), ("lp", _lp_agrees)))  # it has no vector kernels
     checks = []
     for against, (sizes, count) in references.items():
         solved = [(case, count(case)) for case in _cases(sizes, seed)]
-        for (name, kernel), (engine, agrees) in product(
-            supported_kernels().items(), engines.items()
-        ):
+        for (name, kernel), (engine, agrees) in runs:
             if against != f"{name} {engine}":
                 failures = [
                     case.name for case, counts in solved if not agrees(case, kernel, counts)

@@ -1,7 +1,7 @@
 """Exact answers for one matrix."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from capacity.engines.checkpoints import Checkpoint
 from capacity.engines.core._engine import Control
 from capacity.engines.core._rows import MatrixRows
-from capacity.engines.core.digits import to_digits
+from capacity.engines.core.agenda import add_counts
+from capacity.engines.core.digits import Digits, to_digits
 from capacity.engines.core.stints import Stint
 from capacity.engines.core.ties import tie_ceiling
 from capacity.engines.limits import (
@@ -30,6 +31,7 @@ from capacity.engines.limits import (
     resolve_threads,
 )
 from capacity.engines.long_solves import run_stint, run_until
+from capacity.engines.presolve import Presolved, presolve, unchanged
 from capacity.engines.problem import Collection, Problem
 from capacity.errors import InputError, Interrupted, Stopped
 from capacity.files.writing import check_writable
@@ -80,15 +82,22 @@ def matrix_problem(
     progress: Progress | None = None,
     rows: int | None = None,
     control: Control | None = None,
+    simplify: Callable[[Digits], Presolved] = unchanged,
 ) -> Problem:
+    """`simplify=presolve` gives a smaller problem, whose `matrix` maps back to G."""
     N = G.shape[1]
     check_size(N)
     threads, margin, kind = resolve_threads(threads), parse_kappa(kappa), parse_model(model)
     G = G[:rows]
     if not len(G):  # 0 ≥ 0 stands in for no rows at all
         G, margin = np.zeros((1, N)), Decimal(0)
-    new_rows = partial(MatrixRows, to_digits(G, margin, kind), kind == "symmetric")
-    return Problem(new_rows, partial(tie_ceiling, G, margin, kind), threads, progress, control)
+    matrix = simplify(to_digits(G, margin, kind))
+    new_rows = partial(MatrixRows, matrix.digits, kind == "symmetric")
+
+    def find_ceiling() -> int:
+        return matrix.kept_rows(tie_ceiling(G, margin, kind))
+
+    return Problem(new_rows, find_ceiling, threads, progress, control, matrix=matrix)
 
 
 def _fingerprint(G: Patterns) -> str:
@@ -139,22 +148,40 @@ def solve(
         counts = "all" if N <= MAX_COUNTING_N else "none"
     if scheduler is not None and threads not in (None, 1):
         raise InputError(CLUSTER_THREADS)
-    problem = matrix_problem(G, kappa, model, threads, progress, control=(stint := Stint()))
+    problem = matrix_problem(G, kappa, model, threads, progress, None, stint := Stint(), presolve)
     first, saved = resolve_counts(counts, N), None
     if checkpoint is not None:
         saved = _open_checkpoint(Path(checkpoint), G, kappa, model, first)
     problem.name = "solve" if saved or scheduler is not None else None
     limit = Collection(f"count above N = {MAX_COUNTING_N}", MAX_COUNTED_SOLUTIONS)
     result = partial(Result, N, rows, positive=positive, negative=negative)
+    matrix = problem.user_matrix
+    kept = None if first is None or first > rows else matrix.kept_rows(first)
     try:
-        found = run_stint(stint, partial(problem.counts, first, limit), deadline, saved, scheduler)
+        found = run_stint(stint, partial(problem.counts, kept, limit), deadline, saved, scheduler)
     except (Stopped, KeyboardInterrupt) as stop:
-        M = problem.bound()
-        bound = result(None, M == rows or None, stint.witness, None, [], False, M)
+        M = matrix.user_rows(problem.bound())
+        bound = result(
+            None, M == rows or None, matrix.user_spins(stint.witness), None, [], False, M
+        )
         if isinstance(stop, Stopped):
             return bound
         raise Interrupted(result=bound) from None
-    return result(stint.best, stint.best == rows, stint.witness, first, found, True, stint.best)
+    M = matrix.user_rows(stint.best)
+    found = [] if first is None else matrix.user_counts(found, first, M)
+    return result(M, M == rows, matrix.user_spins(stint.witness), first, found, True, M)
+
+
+def _capacity(problem: Problem) -> int:
+    return problem.user_matrix.user_rows(problem.find_capacity().best)
+
+
+def list_solutions(problem: Problem, verb: str, most: int) -> NDArray[np.int8]:
+    """Every solution of all the user's rows, in sorted order. `verb` is for a refusal."""
+    team = problem.count(problem.rows.total, Collection(verb, most, keep=True))
+    found = np.concatenate([engine.solutions for engine in team.engines])
+    found = problem.user_matrix.user_solutions(found)
+    return found[np.lexsort(np.packbits(found > 0, axis=1).T[::-1])]
 
 
 def solutions(
@@ -172,15 +199,14 @@ def solutions(
     A list that is not complete within `time_limit` is a CapacityError.
     """
     G, deadline = as_patterns(G), resolve_deadline(time_limit)
+    pose = partial(matrix_problem, G, kappa, model, threads, progress, simplify=presolve)
     if rows is None:
-        whole = matrix_problem(G, kappa, model, threads, progress)
-        rows = run_until(deadline, whole.control, whole.find_capacity).best
+        whole = pose()
+        rows = run_until(deadline, whole.control, partial(_capacity, whole))
     check_whole("rows", rows, 0, len(G))
-    problem = matrix_problem(G, kappa, model, threads, progress, rows)
-    listing = Collection("list", MAX_LISTED_SOLUTIONS, keep=True)
-    team = run_until(deadline, problem.control, partial(problem.count, problem.rows.total, listing))
-    found = np.concatenate([engine.solutions for engine in team.engines])
-    return found[np.lexsort(np.packbits(found > 0, axis=1).T[::-1])]
+    problem = pose(rows)
+    listing = partial(list_solutions, problem, "list", MAX_LISTED_SOLUTIONS)
+    return run_until(deadline, problem.control, listing)
 
 
 def barycentre(
@@ -192,12 +218,13 @@ def barycentre(
 ) -> Barycentre:
     """The mean of the solutions of all G's rows. They are summed as found, not stored."""
     G = as_patterns(G)
-    problem = matrix_problem(G, kappa, model, threads, progress)
-    team = problem.count(len(G), Collection("average", MAX_COUNTED_SOLUTIONS))
-    if not team.collected:
+    problem = matrix_problem(G, kappa, model, threads, progress, simplify=presolve)
+    team = problem.count(problem.rows.total, Collection("average", MAX_COUNTED_SOLUTIONS))
+    if not (Z := sum(team.counts[problem.rows.total :])):
         raise InputError(
             f"no x satisfies all {len(G)} rows, so there is no barycentre; "
-            f"M_N is {problem.find_capacity().best}"
+            f"M_N is {_capacity(problem)}"
         )
-    sums = np.sum([engine.spin_sums for engine in team.engines], axis=0)
-    return Barycentre(team.collected, sums / team.collected)
+    sums = add_counts(*(map(int, engine.spin_sums) for engine in team.engines))
+    mean = problem.user_matrix.user_spins(np.array([total / Z for total in sums]), idle=0)
+    return Barycentre(Z * problem.copies, mean)

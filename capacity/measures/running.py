@@ -13,8 +13,9 @@ from capacity.engines.core._engine import Control, Engine
 from capacity.engines.core.team import Team
 from capacity.engines.limits import resolve_deadline
 from capacity.engines.long_solves import run_until
-from capacity.engines.problem import Collection, Problem
-from capacity.engines.solving import matrix_problem
+from capacity.engines.presolve import presolve
+from capacity.engines.problem import Problem
+from capacity.engines.solving import list_solutions, matrix_problem
 from capacity.model.experiment import Kappa
 from capacity.model.patterns import Patterns
 from capacity.progress import Progress
@@ -50,7 +51,8 @@ class Run:
 
     def solutions(self, G: Patterns, kappa: Kappa, model: str, most: int) -> NDArray[np.int8]:
         """Every solution of all the rows, in sorted order."""
-        problem = self.saying(lambda: "listing the solutions").problem(G, kappa, model)
-        team = problem.count(problem.rows.total, Collection("measure", most, keep=True))
-        found = np.concatenate([engine.solutions for engine in team.engines])
-        return found[np.lexsort(np.packbits(found > 0, axis=1).T[::-1])]
+        run = self.saying(lambda: "listing the solutions")
+        problem = matrix_problem(
+            G, kappa, model, run.threads, run.progress, control=run.control, simplify=presolve
+        )
+        return list_solutions(problem, "measure", most)

@@ -27,6 +27,8 @@ cdef class Engine:
     cdef Control control
     cdef int kernel
     cdef int N
+    # Told the seconds of work now and then, it may do some of its own, and returns how many.
+    cdef public object companion
     cdef int64_t work
     cdef public double allowance
     cdef readonly double turn, worked  # how long this turn may last, and how long it has

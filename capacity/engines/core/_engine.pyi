@@ -34,6 +34,7 @@ class Control:
     def seconds(self) -> float: ...
 
 class Engine:
+    companion: Callable[[float], float] | None
     allowance: float
     worked: float
     def __init__(self, rows: Rows, kernel: int, control: Control) -> None: ...

@@ -153,6 +153,8 @@ cdef class Engine:
         PyErr_CheckSignals()
         self.control.check()
         self.control.charge(self.work / 1e9)
+        if self.companion is not None:
+            self.work += <int64_t>(1e9 * self.companion(self.work / 1e9))
         self.allowance -= self.work
         self.work = 0
         if self.collected > self.most_collected:

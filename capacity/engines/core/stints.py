@@ -35,6 +35,7 @@ class Stint(Control):
         self._name: str | None = None
         self._notes: dict[str, Any] = {}
         self._agendas: dict[str, Agenda] = {}
+        self._followed: dict[str, Callable[[], object]] = {}
         self._spent: dict[str, float] = {}
         self._attempt = 0
 
@@ -58,7 +59,7 @@ class Stint(Control):
             if record and self.offer(rows, record["witness"]) < record["best"]:
                 log.warning("a checkpoint's witness fails its rows, so the solve starts again")
                 record = {}
-            self._name, self._attempt = name, 0
+            self._name, self._attempt, self._followed = name, 0, {}
             self._notes, self._spent = dict(record.get("notes", {})), dict(record.get("spent", {}))
             self._agendas = {
                 key: Agenda(**state) for key, state in record.get("passes", {}).items()
@@ -86,11 +87,18 @@ class Stint(Control):
         value: T = self._notes[name]
         return value
 
+    def follow(self, name: str, state: Callable[[], T], resume: Callable[[T], None]) -> None:
+        """Record a plain value that keeps changing, after resuming from the last one recorded."""
+        with self._lock:
+            if name in self._notes:
+                resume(self._notes[name])
+            self._followed[name] = state
+
     def conclude(self, name: str, finish: Callable[[], T]) -> T:
         """Recall a value that ends the solve. The record then needs only that, and the best."""
         value = self.recall(name, finish)
         with self._lock:
-            self._notes, self._agendas = {name: value}, {}
+            self._notes, self._agendas, self._followed = {name: value}, {}, {}
         return value
 
     def _record(self) -> Records:
@@ -98,7 +106,7 @@ class Stint(Control):
             return {}
         record = {
             "passes": {name: agenda.state() for name, agenda in self._agendas.items()},
-            "notes": self._notes,
+            "notes": self._notes | {name: state() for name, state in self._followed.items()},
             "spent": self._spent | {str(self._attempt): self.seconds},
             # The best is read last, so that it is no less than any that the above relied on.
             "best": self.best,

@@ -43,7 +43,8 @@ class _Pass:
 class Team(Generic[E]):
     """Up to `threads` engines. After about `budget` seconds in all they raise AllowanceSpent.
 
-    The `stint`, if any, is the control, and keeps the record of this instance.
+    The `stint`, if any, is the control, and keeps the record of this instance. `progress` gets a
+    remark for its text, which is usually empty.
     """
 
     def __init__(
@@ -128,7 +129,7 @@ class Team(Generic[E]):
             allowance = sum(engine.allowance for engine in self.engines) / size
             self.engines += [self.new_engine() for _ in range(size - len(self.engines))]
             for engine in self.engines:
-                engine.allowance = allowance
+                engine.allowance, engine.companion = allowance, self.lead.companion
                 engine.collect_solutions(*self.collection)
 
     def _wait(self, running: dict[Future[T], Any], remark: str = "") -> set[Future[T]]:
@@ -138,7 +139,7 @@ class Team(Generic[E]):
             time.sleep(TICK_SECONDS)
             ended = set()
         if self.progress:
-            self.progress(self.control.fraction, f"M_N ≥ {self.control.best}{remark}")
+            self.progress(self.control.fraction, remark)
         return ended
 
     def _run_threads(self, this: _Pass) -> None:
@@ -167,6 +168,8 @@ class Team(Generic[E]):
         while running or this.can_go_on:
             self.control.check()
             self._check_budget()
+            if self.lead.companion:
+                self.lead.companion(TICK_SECONDS / 5)
             threads, now = crew.threads(), time.monotonic()
             while this.can_go_on and len(running) < threads:
                 # Parts that prove quick are not worth keeping for threads that are still busy.

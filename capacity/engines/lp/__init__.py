@@ -1,0 +1,1 @@
+"""Branch and bound on a linear program, for rows that are far from random."""
