@@ -152,7 +152,7 @@ def _teacher_by_size(points: pd.DataFrame, axes: Axes) -> None:
 
 def _learning(curves: pd.DataFrame, column: str, ylabel: str, axes: Axes) -> None:
     theory = "theory", lambda alpha: getattr(students(alpha), column)
-    crowded = curves[curves["alone"].shift(fill_value=0) < 0.98]
+    crowded = curves[curves.groupby("N")["alone"].shift(fill_value=0) < 0.98]
     _against_alpha(crowded, (column, f"{column}_error"), ylabel, theory, axes)
 
 
