@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 
+from capacity.engines import batches
 from capacity.engines.checkpoints import SHORTEST_RUN_SECONDS, gap_after
 from capacity.engines.core.stints import Records, Stint, seconds_spent
 from capacity.model.trials import Integers, Trials
@@ -163,7 +164,8 @@ class _Schedule:
     def status(self) -> tuple[float, str]:
         done = {job: float(self.paces[job].trials) for job in self.totals}
         oldest = self.started[0]
-        job, best = oldest.job, max(oldest.last.best, oldest.stint.best)
+        job = oldest.job  # Only in a job for M_N is the engines' best a bound on M_N.
+        best = max(oldest.last.best, oldest.stint.best) if isinstance(job, batches.Job) else 0
         text = f"{job.family.size}: {self.paces[job].trials:,} of {self.totals[job]:,} trials"
         if not self.workers.threads():
             text += ", waiting for workers"
