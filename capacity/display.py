@@ -8,7 +8,7 @@ from typing import Any
 class _Abridged(reprlib.Repr):
     def __init__(self) -> None:
         super().__init__()
-        self.maxlist = 10
+        self.maxlist, self.maxstring, self.maxother = 10, 50, 60
 
     def repr_ndarray(self, array: Any, level: int) -> str:  # noqa: ANN401
         if array.ndim > 1:

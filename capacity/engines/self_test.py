@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from capacity.display import brief
 from capacity.engines.core._engine import supported_kernels
 from capacity.engines.problem import Problem
 from capacity.engines.solving import matrix_problem
@@ -29,6 +30,8 @@ class Check:
     against: str
     instances: int
     failures: list[str]
+
+    __repr__ = brief
 
 
 class _Case(NamedTuple):

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from capacity.display import brief
 from capacity.engines.checkpoints import Checkpoint
 from capacity.engines.core._engine import Control
 from capacity.engines.core._rows import MatrixRows
@@ -65,6 +66,8 @@ class Result:
     positive: str | None = None
     negative: str | None = None
 
+    __repr__ = brief
+
 
 @dataclass(frozen=True, eq=False)
 class Barycentre:
@@ -72,6 +75,8 @@ class Barycentre:
 
     Z: int
     mean: NDArray[np.float64]
+
+    __repr__ = brief
 
 
 def matrix_problem(

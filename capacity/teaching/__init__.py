@@ -1,1 +1,1 @@
-"""The numbers behind the demo."""
+"""The numbers and sentences of the demo."""

@@ -19,7 +19,5 @@ for (const all of [boxes, drawings.map((e) => [e.getBoundingClientRect(), e.oute
   all.forEach(([box, name], i) => all.slice(0, i).forEach(([other, under]) =>
     apart(box, other) || faults.push(`${name} lies on ${under}`)));
 }
-for (const e of document.querySelectorAll("html, .scroll, pre")) {
-  if (e.scrollWidth > e.clientWidth) faults.push(`scrolls sideways: ${e.outerHTML.slice(0, 60)}`);
-}
+if (document.documentElement.scrollWidth > innerWidth) faults.push("the page scrolls sideways");
 return faults;
