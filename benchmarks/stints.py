@@ -9,6 +9,7 @@ The cluster is on loopback. Everything solves on one thread a process.
 """
 
 import json
+import math
 import os
 import random
 import subprocess
@@ -21,6 +22,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import psutil  # type: ignore[import-untyped]
 
 import capacity
 from capacity.model.reference import rows_satisfied
@@ -32,19 +34,16 @@ LARGE_STINT_SECONDS = 45
 LOOPBACK = "--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"
 
 
-def command(*arguments: object, kill_after: float = 1e6) -> tuple[str, float]:
-    """What one `capacity` process prints, and its CPU seconds."""
+def command(*arguments: object, kill_after: float = math.inf) -> tuple[str, float]:
+    """What one `capacity` process prints, and its CPU seconds. `kill_after` is in those too."""
     line = [sys.executable, "-m", "capacity_cli", *map(str, arguments), "--threads", "1"]
-    before = os.times()
-    with subprocess.Popen(
-        line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
-    ) as run:
-        try:
-            printed = run.communicate(timeout=kill_after)[0]
-        except subprocess.TimeoutExpired:
-            printed = ""
-            run.kill()
-    return printed, sum(os.times()[2:4]) - sum(before[2:4])
+    before = sum(os.times()[2:4])
+    with psutil.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as run:
+        while run.poll() is None:
+            if sum(run.cpu_times()[:2]) > kill_after:
+                run.kill()
+            time.sleep(0.01)
+        return run.stdout.read(), sum(os.times()[2:4]) - before
 
 
 def kills(N: str = "72") -> None:
@@ -56,9 +55,8 @@ def kills(N: str = "72") -> None:
         solve = "solve", matrix, "--format", "json"
         trial = "enumerate", "--N", N, "--trials", 1, "--seed", SEED, "--format", "json"
         for plain, saving in ((solve, ("--checkpoint", saved)), (trial, ("--out", out))):
-            start = time.perf_counter()
             whole, whole_seconds = command(*plain)
-            stint = (time.perf_counter() - start) / STINTS
+            stint = whole_seconds / STINTS
             printed, costs = "", []
             while not printed:
                 printed, cost = command(

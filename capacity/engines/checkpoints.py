@@ -16,7 +16,7 @@ FIRST_LINE = b"ising-capacity checkpoint\n"
 LAYOUT = 1
 
 # A kill should lose about a twentieth of the run so far, within these.
-SHORTEST_GAP_SECONDS, LONGEST_GAP_SECONDS = 0.2, 20
+SHORTEST_GAP_SECONDS, LONGEST_GAP_SECONDS = 0.05, 20
 # A run that can save outlasts a shorter time limit by as much as it needs to advance, up to this.
 SHORTEST_RUN_SECONDS = 3
 
@@ -82,12 +82,12 @@ class Checkpoint:
 
     @property
     def is_due(self) -> bool:
-        """Saving itself takes at most a twentieth of the time."""
+        """Saving takes at most a twentieth of a core, and leaves a slow disk mostly alone."""
         now = time.monotonic()
         return now > self._saved + gap_after(max(now - self._started, 400 * self._cost))
 
     def save(self, work: dict[str, Any]) -> None:
-        start = time.thread_time()
+        start, start_cpu = time.monotonic(), time.thread_time()
         text = json.dumps({"subject": self._subject, "work": work}, default=_encode)
         try:
             with self._draft.open("wb") as file:
@@ -98,7 +98,8 @@ class Checkpoint:
         except OSError as error:
             raise CapacityError(f"cannot write {self.path}: {error.strerror}") from None
         finally:
-            self._saved, self._cost = time.monotonic(), time.thread_time() - start
+            self._saved = time.monotonic()
+            self._cost = max(time.thread_time() - start_cpu, (self._saved - start) / 10)
 
     def remove(self) -> None:
         for path in (self._draft, self._target):

@@ -11,11 +11,11 @@ from typing import TypeVar
 from capacity.engines.checkpoints import SHORTEST_RUN_SECONDS, Checkpoint, Unusable
 from capacity.engines.core._engine import Control
 from capacity.engines.core.stints import Stint
-from capacity.engines.core.team import TICK_SECONDS
 from capacity.errors import InputError
 
 T = TypeVar("T")
 
+TICK_SECONDS = 0.01
 # A stint pauses by itself at its deadline. The turns that are under way get so long to end.
 GRACE_SECONDS = 0.5
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 from capacity.engines.core._engine import Engine
 
 # After this long an engine hands back the rest of its part, to be shared, saved or sent.
-TURN_SECONDS = 0.05
+TURN_SECONDS = 0.02
 
 
 class Item(NamedTuple):

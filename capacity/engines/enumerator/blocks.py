@@ -4,7 +4,7 @@ from capacity._enumerate import Enumerator
 from capacity.engines.core.team import Team
 
 BLOCKS_A_PART = 64
-MOST_PARTS = 4096
+MOST_PARTS = 256
 
 
 def count_blocks(team: Team[Enumerator]) -> None:

@@ -33,7 +33,7 @@ cdef enum:
 cdef double PLANTED_AIM = 1.4
 cdef int FLOOD = 4096, FEW_SPINS = 14
 # A sweep cannot pause. One that takes so many turns is done again, with so many fewer free spins.
-cdef int MOST_TURNS = 10, FEWER_SPINS = 4
+cdef int MOST_TURNS = 25, FEWER_SPINS = 4
 
 
 class SweepTooLong(Exception):

@@ -6,7 +6,8 @@ from capacity.engines.search._search import Search
 from capacity.engines.search.schedule import Part, schedule
 
 GUESSING_SPINS = 5
-LEAST_SPINS, MOST_SPINS = 6, 12
+# Parts split further as they are worked on. More at the start would only swell a checkpoint.
+LEAST_SPINS, MOST_SPINS = 6, 9
 GLIMPSE_NODES = 5000
 WHOLE_SECONDS = 0.2
 # A probe gets this many nodes for each second that the whole search is expected to take.
