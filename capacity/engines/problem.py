@@ -16,13 +16,14 @@ from capacity.engines.enumerator.blocks import count_blocks
 from capacity.engines.limits import MAX_COUNTING_N, MAX_EXPECTED_ROWS, resolve_kernel
 from capacity.engines.lp._tree import Tree
 from capacity.engines.lp.forest import Forest
+from capacity.engines.lp.question import Stroll
 from capacity.engines.lp.race import Overtaken, Race
 from capacity.engines.plan import BRIEF_SECONDS, Attempt, first_to_finish, plan
 from capacity.engines.presolve import Presolved
 from capacity.engines.search import passes
 from capacity.engines.search._search import Search
 from capacity.engines.structure import examine
-from capacity.errors import InputError
+from capacity.errors import InputError, Stopped
 from capacity.progress import Progress
 
 E = TypeVar("E", bound=Engine)
@@ -32,6 +33,8 @@ Found = Team[Engine] | Forest
 RECOUNT_SECONDS = 5
 # Otherwise, those expected to pass it are refused once this many bear the estimate out.
 FLOOD = 10**6
+# A search that should take over a second begins with a walk, of so many steps for each second.
+WALK_STEPS, MOST_WALK_STEPS = 1000, 200_000
 
 
 @dataclass(frozen=True)
@@ -201,8 +204,13 @@ class Problem:
         while not forest.finished:
             if budget <= 0:
                 raise AllowanceSpent
+            if self.stint and self.stint.is_over:
+                raise Stopped("the stint is over")
+            before = forest.seconds
             budget -= forest.work(min(budget, TICK_SECONDS))
             self._report(forest.fraction)
+            if self.stint and budget > 0:  # a mere head start leaves the search its turn
+                self.stint.has_advanced |= forest.seconds > before
         self.most_rows = forest.best
         return forest
 
@@ -232,8 +240,17 @@ class Problem:
 
     def _searchers(self, budget: float) -> Team[Search]:
         team = self.team(Search, budget)
-        team.lead.companion = self.race.take_turn if self.race else None
+        if self.race:
+            self.race.searched = self.control.seconds  # in earlier stints
+            if self.costs.search > 1:
+                team.recall("walk", partial(self._walk, self.race.forest()))
+            team.lead.companion = self.race.take_turn
         return team
+
+    def _walk(self, forest: Forest) -> int:
+        """It comes close to M_N at once, so that even an early stop has a good bound."""
+        steps = min(round(WALK_STEPS * self.costs.search), MOST_WALK_STEPS)
+        return forest.new_tree().work_on(Stroll(steps))
 
     def search(self, budget: float = math.inf) -> Team[Search]:
         team = self._searchers(budget)

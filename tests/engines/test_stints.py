@@ -15,6 +15,7 @@ import capacity
 from capacity.engines import checkpoints, cores, plan, problem
 from capacity.engines.core import agenda
 from capacity.engines.limits import resolve_threads
+from capacity.engines.lp import forest
 from capacity.engines.search import passes
 from capacity.engines.solving import matrix_problem
 from capacity.model.reference import naive_counts, rows_satisfied
@@ -32,12 +33,15 @@ def short_turns(monkeypatch):
     """Even a small cube then takes many turns."""
     monkeypatch.setattr(agenda, "TURN_SECONDS", 2e-5)
     monkeypatch.setattr(problem, "BRIEF_SECONDS", 0)
+    monkeypatch.setattr(problem, "TICK_SECONDS", 2e-5)
+    monkeypatch.setattr(forest, "LEAST_NODES", 12)
+    monkeypatch.setattr(forest, "FIRST_STEPS", 1)
     monkeypatch.setattr(passes, "GUESSING_SPINS", 2)
     monkeypatch.setattr(passes, "LEAST_SPINS", 2)
     monkeypatch.setattr(passes, "MOST_SPINS", 3)
 
 
-def in_stints(G, path, seconds=AT_ONCE, threads=(1, 3, 2), **options):
+def in_stints(G, path, seconds=AT_ONCE, threads=(1, 1, 3, 1, 2), **options):
     """The final result, and how many stints it took."""
     best = 0
     for stint in range(2000):
@@ -67,13 +71,15 @@ def stopped(path, solved_instance, short_turns):
     return G
 
 
-@pytest.mark.parametrize(("N", "counts"), [(96, "none"), (44, "all"), (80, 60)])
-def test_a_stopped_solve_gives_a_bound_and_never_an_answer(solved_instance, N, counts):
+@pytest.mark.parametrize(
+    ("N", "counts", "least"), [(96, "none", 62), (44, "all", 15), (80, 60, 50)]
+)
+def test_a_stopped_solve_gives_a_bound_and_never_an_answer(solved_instance, N, counts, least):
     G = solved_instance(N, 0)
-    result = capacity.solve(G, counts=counts, time_limit=0.1)
+    result = capacity.solve(G, counts=counts, time_limit=0.5)
     assert (result.proved, result.M_N, result.all_satisfied) == (False, None, None)
     assert (result.counts_from, result.counts) == (None, [])
-    assert 5 < result.at_least == rows_satisfied(G, result.witness)
+    assert least < result.at_least == rows_satisfied(G, result.witness)
 
 
 def test_ctrl_c_carries_the_bound_and_saves_the_work(solved_instance, path):
@@ -90,13 +96,20 @@ def test_ctrl_c_carries_the_bound_and_saves_the_work(solved_instance, path):
     assert path.exists()
 
 
-@pytest.mark.parametrize("setting", [("0", "halfspace"), ("0.6", "symmetric")])
-@pytest.mark.parametrize("counts", ["none", 4])
-def test_the_search_in_stints_agrees_with_the_naive_reference(
-    matrix, path, short_turns, monkeypatch, setting, counts
+@pytest.mark.parametrize(
+    ("engine", "kappa", "model", "counts"),
+    [
+        ("search", "0", "halfspace", "none"),
+        ("search", "0.6", "symmetric", 4),
+        ("lp", "0.6", "symmetric", "none"),
+        ("lp", "0", "halfspace", 6),
+    ],
+)
+def test_stints_agree_with_the_naive_reference(
+    matrix, path, short_turns, monkeypatch, engine, kappa, model, counts
 ):
-    monkeypatch.setattr(problem, "plan", lambda *_: [plan.Attempt("search", 1)])
-    G, (kappa, model) = matrix(5, 24, 11), setting
+    monkeypatch.setattr(problem, "plan", lambda *_: [plan.Attempt(engine, 1)])
+    G = matrix(5, 24, 11)
     expected = naive_counts(G, kappa, model)
     result, _ = in_stints(G, path, kappa=kappa, model=model, counts=counts)
     assert result.M_N == len(expected) - 1
@@ -110,7 +123,7 @@ def test_stints_of_one_turn_end_with_the_whole_answer(
     G = solved_instance(N, 1)
     Z = capacity.solve(G).counts
     result, stints = in_stints(G, path, counts=counts)
-    assert stints > 3
+    assert stints > 1
     assert result.M_N == len(Z) - 1
     assert result.counts == {"all": Z, "none": [], 17: Z[17:]}[counts]
 
@@ -121,7 +134,7 @@ def test_a_sweep_that_outlasts_every_stint_is_split(path, monkeypatch):
     monkeypatch.setattr(problem, "plan", lambda *_: [plan.Attempt("search", 1)])
     row, fractions = np.random.RandomState(0).standard_normal(44), [0]
     G, report = np.array([row, -row]), lambda fraction, text: fractions.append(fraction)
-    for _ in range(20):
+    for _ in range(14):
         capacity.solve(G, counts=2, time_limit=AT_ONCE, checkpoint=path, progress=report)
     assert fractions[-1] > 1e-12
 
