@@ -50,6 +50,9 @@ class Bar(SharedDigits):
         bits = join_digits(np.bitwise_or.reduce(a, axis=2))
         self.step = 2 * np.maximum(bits & -bits, 1)
         self.some_field = join_digits(a.sum(axis=2))
+        # No least field exceeds this.
+        reach = (join_digits(np.abs(a).sum(axis=2)) * self.weight).min()
+        self.top = 0 if model == "symmetric" else int(reach)
         self.witness = np.where(a[:, 0].sum(axis=0, dtype=float) < 0, -1, 1)
         self.best = self.level = self._least_field(self.witness)
         self.demand(self.best)

@@ -17,6 +17,7 @@ from capacity.engines.problem import Problem
 from capacity.engines.search import passes
 from capacity.engines.search._search import Search
 from capacity.engines.search.schedule import Part, schedule
+from capacity.engines.structure import examine
 from capacity.errors import Interrupted, Stopped
 from capacity.measures._margin import RisingEnumerator, RisingRows
 from capacity.measures.bar import Bar
@@ -28,6 +29,8 @@ from capacity.progress import Progress
 ROOT_BITS = 256
 # A pass that takes longer looks once for a contradiction that ties may hide.
 STALLED_SECONDS = 0.1
+# Where the cube would take long, rows that do not look random get only a glimpse from the search.
+LONG_SECONDS, GLIMPSE_SECONDS = 20, 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,12 +64,27 @@ def _result(bar: Bar, proved: bool) -> Margin:
     return Margin(N, M, kappa if proved else None, proved, kappa, bar.field, bar.witness)
 
 
-def _attempts(costs: Costs) -> list[Attempt]:
+def _attempts(costs: Costs, bar: Bar) -> list[Attempt]:
     """Even in a small cube the search goes first, since the enumerator cannot aim its bound."""
-    if costs.N > MAX_COUNTING_N:
-        return [Attempt("search", costs.search)]
-    search = Attempt("search", costs.search, costs.enumeration)
-    return [search, Attempt("enumerator", costs.enumeration)]
+    cube = costs.enumeration if costs.N <= MAX_COUNTING_N else math.inf
+    if cube > LONG_SECONDS and not examine(bar.unbounded).looks_random:
+        return [Attempt("search", costs.search, GLIMPSE_SECONDS), Attempt("lp", math.inf)]
+    search = Attempt("search", costs.search, cube)
+    return [search] if cube == math.inf else [search, Attempt("enumerator", cube)]
+
+
+def _solve_at_levels(bar: Bar, run: Run) -> None:
+    """The LP engine takes only fixed bounds, so ask in turn for any better x and a far better."""
+
+    def passed(level: int) -> bool:
+        M_N, x = run.solve(bar.G, bar.kappa_past(level), bar.model)
+        bar.offer(x)
+        return M_N == len(bar.G)
+
+    top = bar.top
+    while passed(bar.best):
+        if not passed(halfway := (bar.best + top) // 2):
+            top = halfway
 
 
 def _search(problem: Problem, bar: Bar, attempt: Attempt) -> None:
@@ -103,11 +121,13 @@ def _raise_bar(bar: Bar, run: Run) -> None:
     def run_attempt(attempt: Attempt) -> None:
         if attempt.engine == "search":
             _search(problem, bar, attempt)
+        elif attempt.engine == "lp":
+            _solve_at_levels(bar, run)
         else:
             bar.demand(bar.best)
             count_blocks(problem.team(RisingEnumerator, attempt.budget))
 
-    first_to_finish(_attempts(problem.costs), run_attempt)
+    first_to_finish(_attempts(problem.costs, bar), run_attempt)
 
 
 def measure_margin(G: Patterns, model: Model, run: Run) -> Margin:

@@ -49,10 +49,18 @@ class Run:
         self.control.restart(None, 0)
         return team
 
+    def _presolved(self, G: Patterns, kappa: Kappa, model: str) -> Problem:
+        return matrix_problem(
+            G, kappa, model, self.threads, self.progress, control=self.control, simplify=presolve
+        )
+
     def solutions(self, G: Patterns, kappa: Kappa, model: str, most: int) -> NDArray[np.int8]:
         """Every solution of all the rows, in sorted order."""
-        run = self.saying(lambda: "listing the solutions")
-        problem = matrix_problem(
-            G, kappa, model, run.threads, run.progress, control=run.control, simplify=presolve
-        )
+        problem = self.saying(lambda: "listing the solutions")._presolved(G, kappa, model)
         return list_solutions(problem, "measure", most)
+
+    def solve(self, G: Patterns, kappa: Kappa, model: str) -> tuple[int, NDArray[np.int64]]:
+        """M_N and a witness."""
+        found = (problem := self._presolved(G, kappa, model)).find_capacity()
+        matrix = problem.user_matrix
+        return matrix.user_rows(found.best), matrix.user_spins(found.witness)

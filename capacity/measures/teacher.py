@@ -90,10 +90,10 @@ def measure_teacher(G: Patterns, x: NDArray[np.int64], first: int | None, run: R
 
 
 def _any_solution(G: Patterns, run: Run) -> NDArray[np.int64]:
-    found = run.problem(G, 0, "halfspace").find_capacity()
-    if found.best < len(G):
-        raise InputError(f"these rows have no teacher: no x satisfies the first {found.best + 1}")
-    return found.witness
+    M_N, x = run.solve(G, 0, "halfspace")
+    if M_N < len(G):
+        raise InputError(f"these rows have no teacher: no x satisfies the first {M_N + 1}")
+    return x
 
 
 def teacher(

@@ -85,9 +85,9 @@ def check_teacher(G, x, counts, **options):
     assert found.distance_sums == sums[first:stop].tolist()
 
 
-@pytest.mark.parametrize("engine", ["search", "enumerator"])
+@pytest.mark.parametrize("engine", ["search", "enumerator", "lp"])
 def test_margins(matrix, kernel, engine, monkeypatch):
-    monkeypatch.setattr(margin, "_attempts", lambda costs: [Attempt(engine, 0)])
+    monkeypatch.setattr(margin, "_attempts", lambda costs, bar: [Attempt(engine, 0)])
     for seed, shape in enumerate([(1, 1), (3, 2), (1, 7), (12, 9), (5, 10)]):
         for model in ("halfspace", "symmetric"):
             check_margin(matrix(seed + len(kernel), *shape), model)
@@ -136,7 +136,7 @@ def test_cubes_of_many_blocks(kernel, which, monkeypatch):
     x = cube(17)[passes(G).all(axis=0)][-1]
     check_teacher(G, x, "all", threads=2)
     check_margin(G, "halfspace", threads=2)
-    monkeypatch.setattr(margin, "_attempts", lambda costs: [Attempt("enumerator", 0)])
+    monkeypatch.setattr(margin, "_attempts", lambda costs, bar: [Attempt("enumerator", 0)])
     check_margin(G, "symmetric", threads=2)
 
 
@@ -239,3 +239,11 @@ def test_a_teacher_is_found_and_agrees_with_the_counts():
 def test_refusals(call, message):
     with pytest.raises(capacity.InputError, match=message):
         call()
+
+
+def test_the_margin_of_repeated_columns(monkeypatch):
+    monkeypatch.setattr(margin, "GLIMPSE_SECONDS", 0)
+    columns = np.random.RandomState(0).randint(-9, 10, (30, 4)) + 3
+    sums = np.stack(np.meshgrid(*[np.arange(-15, 16, 2)] * 4)).reshape(4, -1)
+    found = capacity.margin(G := columns.repeat(15, axis=1))
+    assert found.field == (columns @ sums).min(axis=0).max() == (G @ found.witness).min()
