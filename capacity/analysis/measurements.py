@@ -26,7 +26,8 @@ def _mean(name: str, values: ArrayLike, error: str = "") -> Columns:
     """Over the trials along the first axis, of the values that are not NaN."""
     table = np.asarray(values, dtype=float)
     frame = pd.DataFrame(table) if table.ndim > 1 else pd.Series(table)
-    return {name: frame.mean(), error or f"{name}_error": frame.sem()}
+    # Shifted to start at 0, equal values have an error of exactly 0.
+    return {name: frame.mean(), error or f"{name}_error": (frame - frame.min()).sem()}
 
 
 def _rows(trials: pd.DataFrame) -> int:
@@ -125,7 +126,7 @@ def _groups(trials: pd.DataFrame, statistics: Statistics) -> Iterator[Columns]:
     keys = [name for name in (*EXPERIMENT, "N", "M") if name in trials]
     for values, group in trials.groupby(keys):
         place: Columns = dict(zip(keys, values, strict=True))
-        N, experiment = int(place["N"]), Experiment.of(*values[: keys.index("N")])
+        N, experiment = int(place["N"]), Experiment.of(*map(str, values[: keys.index("N")]))
         density = {"alpha": place["M"] / N} if "M" in place else {}
         yield place | density | {"trials": len(group)} | statistics(experiment, N, group)
 

@@ -30,7 +30,11 @@ if TYPE_CHECKING:
 Alphas = Kappa | Iterable[Kappa]
 
 LAYOUTS = {layout.name: layout for layout in MEASUREMENTS}
-AT_FIXED_ROWS = {"margin": MarginJob, "violations": ViolationsJob, "geometry": GeometryJob}
+AT_FIXED_ROWS: dict[str, type[Job]] = {
+    "margin": MarginJob,
+    "violations": ViolationsJob,
+    "geometry": GeometryJob,
+}
 
 
 @dataclass(frozen=True)

@@ -86,7 +86,9 @@ cdef class ViolationCounter(Enumerator):
                 self.take_witness(passed, self.constraints - failed, number, sign)
         return 0
 
-    cdef void take_witness(self, int count, Py_ssize_t best, int64_t number, int sign) noexcept nogil:
+    cdef void take_witness(
+        self, int count, Py_ssize_t best, int64_t number, int sign
+    ) noexcept nogil:
         cdef int8_t[MAX_N] x
         cdef int setting, bit, j
         for setting in range(self.block.size):

@@ -37,7 +37,7 @@ def hidden_teacher(N: int, trial: int, *, seed: int = 0) -> NDArray[np.int64]:
     check_identity(seed, N, trial)
     entries = np.empty((1, N), dtype=np.int64)
     draw_rows(entries, seed, trial, RADEMACHER, TEACHER_ROW)
-    return entries[0] >> GRID_BITS
+    return entries.ravel() >> GRID_BITS
 
 
 def instance(

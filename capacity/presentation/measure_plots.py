@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import cycle
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,8 @@ from capacity.theory import measured
 from capacity.theory.teacher import students, teacher_threshold
 
 ALPHA = r"$\alpha = M/N$"
-POINTS = {"fmt": "o", "ms": 3, "linewidth": 1}
+POINTS: dict[str, Any] = {"marker": "o", "ms": 3, "linestyle": "none", "linewidth": 1}
+CURVE: dict[str, Any] = {"linewidth": 1.2, "elinewidth": 0.6}
 
 
 def _by_density(table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, str]]:
@@ -49,7 +50,7 @@ def _against_alpha(
 ) -> None:
     for N, rows, colour in by_size(legible(points)):
         values = rows["alpha"], rows[columns[0]], rows[columns[1]]
-        style = POINTS if len(rows) <= MOST_CURVES else {"linewidth": 1.2, "elinewidth": 0.6}
+        style = POINTS if len(rows) <= MOST_CURVES else CURVE
         axes.errorbar(*values, color=colour, label=f"$N$ = {N}", **style)
     alphas = np.linspace(0.85 * points["alpha"].min(), 1.1 * points["alpha"].max(), steps)
     axes.plot(alphas, [theory[1](alpha) for alpha in alphas], label=theory[0], **THEORY)
@@ -78,7 +79,7 @@ def _margin(experiment: Experiment, trials: pd.DataFrame) -> Panels:
 
 
 def _largest_size(table: pd.DataFrame) -> pd.DataFrame:
-    return table[table["N"] == table["N"].max()]
+    return table.query("N == N.max()")
 
 
 def _states(curves: pd.DataFrame, axes: Axes) -> None:
@@ -109,7 +110,7 @@ def _overlaps(curves: pd.DataFrame, theory: Callable[[float], float], axes: Axes
     for label, curve, colour in _by_density(curves := _largest_size(curves)):
         values = curve["overlap"], curve["probability"], curve["probability_error"]
         axes.errorbar(*values, fmt=".-", ms=3, linewidth=1, color=colour, label=label)
-        axes.axvline(theory(curve["alpha"].iloc[0]), **THEORY | {"color": colour})
+        axes.axvline(theory(curve["alpha"].iloc[0]), color=colour, linestyle="--", linewidth=1)
     axes.plot([], [], label="replica-symmetric $q$", **THEORY)
     axes.set(xlim=(-1.03, 1.03), ylim=(0, None))
     label_axes(axes, "overlap of two solutions", f"probability, at $N$ = {curves['N'].max()}")
@@ -118,7 +119,7 @@ def _overlaps(curves: pd.DataFrame, theory: Callable[[float], float], axes: Axes
 def _against_size(points: pd.DataFrame, column: str, ylabel: str, axes: Axes) -> None:
     for label, rows, colour in _by_density(points):
         values = rows["N"], rows[column], rows[f"{column}_error"]
-        axes.errorbar(*values, color=colour, label=label, **POINTS | {"fmt": "o-"})
+        axes.errorbar(*values, color=colour, label=label, marker="o", ms=3, linewidth=1)
     axes.set_ylim(bottom=0)
     axes.locator_params("x", integer=True)
     label_axes(axes, "$N$", ylabel)

@@ -153,11 +153,14 @@ static TARGET void NAME(sieve)(const Table *table, int32_t base, Block *block) {
 
 /* Sums over the block's solutions their distance from one x, in the inner and middle spins.
  * differing[j] holds the inner configurations that differ from x in spin j. */
-static TARGET int64_t NAME(sum_distances)(const Block *block, const Bitset *differing, int setting) {
+static TARGET int64_t NAME(sum_distances)(
+    const Block *block, const Bitset *differing, int setting
+) {
     Longs lanes = {0};
     for (int slot = 0; slot < block->size; slot++) {
         const Longs *alive = (const Longs *)(block->alive + block->setting[slot]);
-        lanes += NAME(count_bits)(alive) * (uint64_t)__builtin_popcount(block->setting[slot] ^ setting);
+        uint64_t in_the_middle = __builtin_popcount(block->setting[slot] ^ setting);
+        lanes += NAME(count_bits)(alive) * in_the_middle;
         UNROLL for (int spin = 0; spin < INNER_SPINS; spin++) {
             Longs set[PARTS];
             UNROLL for (int part = 0; part < PARTS; part++)

@@ -50,7 +50,7 @@ typedef struct {
     const Bitset *sets[GROUP];       /* a setting adds sets[k][picks[k][setting]], for each k */
     uint16_t picks[GROUP][SETTINGS];
     Bitset *planes;                  /* `depth` for each setting */
-    Bitset *lanes;                   /* by count: words that sum to how many configurations have it */
+    Bitset *lanes;                   /* by count: words that sum to how often it occurs */
     int32_t settings, depth, most;
 } Counters;
 
@@ -60,6 +60,7 @@ typedef struct {
 static void (*const FILL_TABLE[])(Table *, const int64_t *, int) = EACH_KERNEL(fill_table);
 static void (*const SIEVE[])(const Table *, int32_t, Block *) = EACH_KERNEL(sieve);
 static void (*const LOOK_UP[])(const Table *, int32_t, Block *, uint16_t *) = EACH_KERNEL(look_up);
-static int64_t (*const SUM_DISTANCES[])(const Block *, const Bitset *, int) = EACH_KERNEL(sum_distances);
+static int64_t (*const SUM_DISTANCES[])(const Block *, const Bitset *, int) =
+    EACH_KERNEL(sum_distances);
 static void (*const ADD_GROUP[])(Counters *) = EACH_KERNEL(add_group);
 static void (*const TALLY[])(Counters *, const Bitset *) = EACH_KERNEL(tally);
