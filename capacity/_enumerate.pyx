@@ -10,10 +10,10 @@ Tables hold rounded sums, with a bound on their error. A configuration within th
 threshold is settled in exact arithmetic. docs/algorithms.md has the full account.
 """
 
-from libc.stdlib cimport free, llabs, malloc
+from libc.stdlib cimport llabs
 
 from capacity.engines.core._kernels cimport leading_zeros, lowest_bit
-from capacity.engines.core._memory cimport aligned
+from capacity.engines.core._memory cimport aligned, borrow, give_back
 from capacity.engines.enumerator._tables cimport (
     BITS,
     BLOCK_SPINS,
@@ -32,6 +32,8 @@ cdef enum:
     # Σ|a| is rounded to this many bits, which leaves room in 32 for thresholds and levels.
     SUM_BITS = 28
     ORDERING_ROWS = 6
+
+cdef void* spare_memory = NULL
 
 
 cdef inline int bit_length(uint64_t value) noexcept nogil:
@@ -73,14 +75,12 @@ cdef class Enumerator(Engine):
         self.outer = self.N - self.inner - self.middle
         if self.outer > MAX_OUTER_SPINS:
             raise ValueError("the cube is too large to number")
-        self.memory = malloc(sizeof(Block) + TABLES * sizeof(Table) + 64)
-        if self.memory == NULL:
-            raise MemoryError()
+        self.memory = borrow(&spare_memory, sizeof(Block) + TABLES * sizeof(Table) + 64)
         self.block = <Block*>aligned(self.memory)
         self.tables = <Table*>(self.block + 1)
 
     def __dealloc__(self):
-        free(self.memory)
+        give_back(&spare_memory, self.memory)
 
     @property
     def blocks(self):

@@ -1,6 +1,6 @@
-"""Memory that grows without the GIL."""
+"""Memory that grows without the GIL, or passes from one engine to the next."""
 
-from libc.stdlib cimport realloc
+from libc.stdlib cimport free, malloc, realloc
 
 
 cdef inline void* no_memory() except NULL with gil:
@@ -21,6 +21,18 @@ cdef inline void* reserve(Buffer* buffer, size_t size) except NULL nogil:
             return no_memory()
         buffer.data, buffer.size = grown, 2 * size + 64
     return buffer.data
+
+
+cdef inline void* borrow(void** spare, size_t size) except NULL:
+    """The spare block of this size, if there is one. Fresh pages cost as much as a small solve."""
+    cdef void* block = spare[0] if spare[0] else malloc(size)
+    spare[0] = NULL
+    return block if block else no_memory()
+
+
+cdef inline void give_back(void** spare, void* block) noexcept:
+    free(spare[0])
+    spare[0] = block
 
 
 cdef inline void* aligned(void* start) noexcept nogil:

@@ -8,11 +8,9 @@ integer arithmetic on constraints that every true solution meets.
 cimport cython
 from libc.math cimport fabsf, floorf, logf, lrintf, sqrtf
 from libc.stdint cimport int16_t, uint8_t, uint32_t, uint64_t
-from libc.stdlib cimport free as release
-from libc.stdlib cimport malloc
 from libc.string cimport memcpy, memset
 
-from capacity.engines.core._memory cimport aligned
+from capacity.engines.core._memory cimport aligned, borrow, give_back
 from capacity.engines.search._nodes cimport (
     C_SHIFT,
     COARSE_BITS,
@@ -32,6 +30,7 @@ cdef enum:
 
 # Covers the float32 rounding in a scaled row.
 cdef float ROUNDING = 0.1
+cdef void* spare = NULL
 
 
 cdef inline int16_t to_short(float value) noexcept nogil:
@@ -50,14 +49,12 @@ cdef inline uint64_t spin_bits(const Level* level, int node) noexcept nogil:
 cdef class Frontier:
     def __init__(self, Subcube subcube, int kernel):
         self.subcube, self.kernel = subcube, kernel
-        self.memory = malloc(sizeof(Relaxation) + (MAX_FREE + 1) * sizeof(Level) + 64)
-        if self.memory == NULL:
-            raise MemoryError()
+        self.memory = borrow(&spare, sizeof(Relaxation) + (MAX_FREE + 1) * sizeof(Level) + 64)
         self.q = <Relaxation*>aligned(self.memory)
         self.levels = <Level*>(self.q + 1)
 
     def __dealloc__(self):
-        release(self.memory)
+        give_back(&spare, self.memory)
 
     cdef int start(self, double looseness, bint thrifty) except -1 nogil:
         """Begin at the root of the subcube, which has been surveyed.
