@@ -16,10 +16,10 @@ from .campaigns.measuring import measure as measure
 from .campaigns.outcomes import Campaign as Campaign
 from .campaigns.running import run_campaign as run_campaign
 from .campaigns.running import run_trials as run_trials
+from .campaigns.self_test import selftest as selftest
 from .campaigns.verification import Verification as Verification
 from .campaigns.verification import verify as verify
 from .engines.self_test import Check as Check
-from .engines.self_test import selftest as selftest
 from .engines.solving import Barycentre as Barycentre
 from .engines.solving import Result as Result
 from .engines.solving import barycentre as barycentre

@@ -15,7 +15,8 @@ def command(seed: int, output_format: str) -> int:
     """Check that this install computes exact answers.
 
     Both engines run on every kernel that this processor has, against each other and a naive
-    reference, on Gaussian, tied, nearly tied and wildly scaled rows. Exits with 1 on any mismatch.
+    reference, on Gaussian, tied, nearly tied and wildly scaled rows.
+    Trials are then written, merged and read back. Exits with 1 on any mismatch.
 
     \b
     Example:

@@ -1,4 +1,4 @@
-"""The self-test: this install's kernels against the naive reference and against each other."""
+"""Checks the engines of this install against the naive reference and against each other."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ LAST_COUNTS = 4
 
 @dataclass(frozen=True)
 class Check:
-    """One engine on one kernel. `failures` names each instance on which it went wrong."""
+    """An engine on one kernel, or the files. `failures` names each case that went wrong."""
 
     kernel: str
     engine: str
@@ -81,7 +81,7 @@ def _lp_agrees(case: _Case, kernel: int, counts: list[int]) -> bool:
     return forest.counts[first:] == counts[first:] and forest.best == depth == len(counts) - 1
 
 
-def selftest(seed: int = 0) -> list[Check]:
+def check_engines(seed: int) -> list[Check]:
     """Runs each engine on every kernel that this processor has, in a few seconds."""
     references: dict[str, tuple[tuple[int, ...], Callable[[_Case], list[int]]]] = {
         "naive reference": (NAIVE_SIZES, lambda c: naive_counts(c.G, c.kappa, c.model)),

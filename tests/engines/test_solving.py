@@ -232,6 +232,13 @@ def test_selftest_catches_a_search_that_misses_solutions(monkeypatch):
     assert failed == {"search"}
 
 
+def test_selftest_catches_files_that_lose_trials(monkeypatch):
+    monkeypatch.setattr(self_test, "NAIVE_SIZES", ())
+    monkeypatch.setattr(self_test, "LARGER_SIZES", ())
+    monkeypatch.setattr("capacity.campaigns.self_test.merge", lambda a, b: capacity.merge(a[1:], b))
+    assert [check.engine for check in capacity.selftest() if check.failures] == ["trial files"]
+
+
 def test_a_result_prints_in_a_latin_1_locale(cli):
     done = cli("solve", "-", input="1 2\n", env=os.environ | {"PYTHONIOENCODING": "latin-1"})
     assert "κ = 0" in done.stdout

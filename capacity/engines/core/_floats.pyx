@@ -6,14 +6,21 @@ from libc.math cimport fabs, frexp, ldexp
 from libc.stdint cimport int64_t
 from libc.stdlib cimport llabs
 
-from capacity.engines.core._kernels cimport leading_zeros
+from capacity.engines.core._kernels cimport leading_zeros, lowest_bit
 from capacity.engines.core._rows cimport DIGIT_BITS, LEAD_BITS
 
 
 cdef int64_t gcd(int64_t a, int64_t b) noexcept nogil:
+    """By Stein's method, which needs no division."""
+    cdef int twos
+    a, b = llabs(a), llabs(b)
+    if not a or not b:
+        return a | b
+    twos, a = lowest_bit(a | b), a >> lowest_bit(a)
     while b:
-        a, b = b, a % b
-    return llabs(a)
+        b >>= lowest_bit(b)
+        a, b = min(a, b), llabs(a - b)
+    return a << twos
 
 
 def split_floats(const double[:, ::1] G):
@@ -58,7 +65,8 @@ def split_floats(const double[:, ::1] G):
                     break
             lift = leading_zeros(<int64_t>ldexp(largest, shift) // divisor) - (64 - LEAD_BITS)
             for j in range(N):
-                lead = digits[row, 0, j] // divisor
+                lead = digits[row, 0, j]
+                lead = lead // divisor if divisor & (divisor - 1) else lead >> lowest_bit(divisor)
                 total += lead
                 digits[row, 0, j] = lead * (<int64_t>1 << lift)
             scales.append((shift, divisor, lift, total & 1))

@@ -3,7 +3,7 @@
 from capacity._enumerate import Enumerator
 from capacity.engines.core.team import Team
 
-BLOCKS_A_PART = 64
+BLOCKS_A_PART = 128
 MOST_PARTS = 256
 
 
