@@ -7,8 +7,8 @@ import re
 import sys
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from decimal import Decimal
 from itertools import chain, count
 from pathlib import Path
@@ -33,10 +33,15 @@ _END_COMMENT = re.compile(r"(?<=\d)\s*(# +\S|[#%] *[a-z]{2}).*")
 
 class Row(NamedTuple):
     line: int
-    cells: list[str]
+    cells: Sequence[str]
     text: str
     comment: bool  # If so, the cells are those after its mark.
     ended: bool  # Only the last line of a file can lack a line end.
+
+    @property
+    def quotes_name(self) -> bool:
+        """Whether the first cell is quoted and others are not, as R writes row names."""
+        return self.text.startswith('"') and self.text.count('"') < 2 * len(self.cells)
 
 
 def is_number(cell: str) -> bool:
@@ -82,6 +87,8 @@ def _read_lines(stream: BinaryIO, name: str, first: int) -> Iterator[tuple[int, 
         text = UnicodeDammit(block, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup
         if text is None or "\0" in text:
             raise InputError(f"{name} is not a text table; save it as CSV in UTF-8")
+        if len(block) >= BLOCK_BYTES and text.isspace():
+            raise InputError(f"{name} has over {BLOCK_BYTES >> 20} MB of blanks in a row")
         for match, line in zip(_LINE.finditer(text), numbers, strict=False):
             if len(match[1]) > MAX_LINE or len(block) == BLOCK_BYTES + MAX_LINE:
                 raise InputError(f"{name} has a line of over {MAX_LINE:,} characters")
@@ -90,13 +97,15 @@ def _read_lines(stream: BinaryIO, name: str, first: int) -> Iterator[tuple[int, 
 
 
 def _split(line: str, separator: str) -> list[str]:
+    if "#" in line or "%" in line:  # The pattern is slow.
+        line = _END_COMMENT.sub("", line)
     if separator == " ":
         line = " ".join(line.split())
-    try:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    except csv.Error:  # A field past the csv module's limit: not split by this separator.
-        cells = [line]
-    return [cell.strip() for cell in cells]
+    cells = line.split(separator)
+    if '"' in line:
+        with suppress(csv.Error):  # A field may pass the csv module's limit.
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    return list(map(str.strip, cells))
 
 
 def _guess_separator(lines: Iterable[str]) -> str:
@@ -111,7 +120,7 @@ def _guess_separator(lines: Iterable[str]) -> str:
 
 
 class Table:
-    """`lines` streams each line that is not blank. `rows` omits comments and empty rows from it."""
+    """`lines` streams each line that is not blank."""
 
     def __init__(self, stream: BinaryIO, name: str, first_line: int = 1) -> None:
         self.name = name
@@ -120,7 +129,7 @@ class Table:
         while len(texts) < SAMPLE_LINES and size < MAX_LINE and (line := next(lines, None)):
             sample.append(line)
             size += len(text := line[1])
-            texts += [] if _MARK.match(text) else [_END_COMMENT.sub("", text)]
+            texts += [] if _MARK.match(text) else [text]
         if not texts:
             raise InputError(f"{name} is empty" + ", but for comments" * bool(sample))
         self.separator = _guess_separator(texts)
@@ -131,11 +140,10 @@ class Table:
             "," in cell and is_number(cell) and not _MAYBE_THOUSANDS.fullmatch(cell)
             for cell in chain(*first_rows)
         )
-        self.lines = (self._row(*line) for line in chain(sample, lines))
-        self.rows = (row for row in self.lines if any(row.cells) and not row.comment)
+        self.lines: Iterator[Row] = (self._row(*line) for line in chain(sample, lines))
 
     def _row(self, line: int, text: str, ended: bool) -> Row:
-        cells = _split(_END_COMMENT.sub("", text), self.separator)
+        cells = _split(text, self.separator)
         # A spreadsheet's #DIV/0! or ##### starts a damaged row, which must not pass for a comment.
         if (mark := _MARK.match(text)) and (
             _SURE_MARK.match(text)

@@ -2,15 +2,19 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
+from operator import itemgetter
 from typing import cast
+
+import numpy as np
 
 from capacity.errors import InputError
 from capacity.files.tables import SAMPLE_LINES, Row, Table, column_key, is_number
 from capacity.model.instances import TRIAL_LIMIT
-from capacity.model.trials import Family, Value, experiment_columns
+from capacity.model.trials import Family, Integers, Value, experiment_columns
 
 from .layouts import (
     CONTROLLED_HISTOGRAMS,
@@ -19,9 +23,11 @@ from .layouts import (
     MEASUREMENTS,
     TRIALS,
     Layout,
+    cell_text,
 )
 from .records import Hints
 
+ROWS_AT_ONCE = 5_000
 EMPTY = {"", "NA", "NaN", "nan"}
 _ROW_NUMBERS = re.compile(r"unnamed\d+|x|index|id|row|run|instance")
 _M_N_COLUMNS = CONTROLLED_TRIALS.columns + CONTROLLED_HISTOGRAMS.columns
@@ -41,7 +47,7 @@ class Origin:
     doubt: str = ""  # About its last line.
 
 
-def _keys(cells: list[str]) -> list[str]:
+def _keys(cells: Iterable[str]) -> list[str]:
     return [column_key(cell).replace("κ", "kappa") for cell in cells]
 
 
@@ -72,12 +78,12 @@ class Columns:
         header, origin.layout = headers[0], _layout_of(headers[0]) or TRIALS
         # R's write.table and pandas' to_string put no name over their row names.
         longer = not exact and len(first.cells) == len(header.cells) + 1 and first.cells[-1]
-        unnamed = longer and (first.cells[0] in ("0", "1") or first.text.startswith('"'))
-        self._name_columns(header, [""] * bool(unnamed) + header.cells)
+        unnamed = longer and (first.cells[0] in ("0", "1") or first.quotes_name)
+        self._name_columns(header, [*[""] * bool(unnamed), *header.cells])
         self._newest = own or (CONTROLLED_TRIALS if origin.layout is TRIALS else origin.layout)
-        self.part = header.line  # Files that were joined end to end repeat the header.
+        self.part = 0  # The line at which a joined file last repeated the header.
         self.rows = self._data(header, chain(top[top.index(header) + 1 :], table.lines))
-        self._families: dict[tuple[str, ...], Family] = {}
+        self.uneven: int | None = None  # A column of row numbers that skip, as weights would.
 
     def _name_columns(self, header: Row, names: list[str]) -> None:
         origin, layout = self.origin, self.origin.layout
@@ -116,34 +122,53 @@ class Columns:
         return self.at.keys() >= {*names}
 
     def _data(self, header: Row, lines: Iterator[Row]) -> Iterator[Row]:
-        previous, keys, size = None, _keys(header.cells), self.at["N"]
+        previous, keys, size, width = None, _keys(header.cells), self.at["N"], len(self.names)
         for row in lines:
-            plain = not row.comment and "".join(row.cells[size : size + 1]).isdecimal()
-            if not plain and _keys(row.cells)[: len(keys)] == keys:
-                self.part, previous = row.line, None
-            elif not plain and len(row.cells) == len(keys) and _layout_of(row):
-                raise self.table.error(
-                    row, "this header is not the first one; give the parts apart"
-                )
-            elif any(row.cells) and not row.comment:
-                row = self.table.fit(row, len(self.names))
-                for column in self._spare:
-                    self._check_spare(row, column, previous and previous.cells[column])
-                if row.ended or self._keeps_last(row):
-                    yield (previous := row)
+            if row.comment or len(row.cells) != width or not row.cells[size].isdecimal():
+                if _keys(row.cells)[: len(keys)] == keys:
+                    self.part, previous = row.line, None
+                    continue
+                if len(row.cells) == len(keys) and _layout_of(row):
+                    problem = "this header is not the first one; give the parts apart"
+                    raise self.table.error(row, problem)
+                if row.comment or not any(row.cells):
+                    continue
+                row = self.table.fit(row, width)
+            for column in self._spare:
+                self._check_spare(row, column, previous and previous.cells[column])
+            if row.ended or self._keeps_last(row):
+                yield (previous := row)
+
+    def groups(self) -> Iterator[tuple[int, Family, list[Row]]]:
+        """The rows, a few thousand at a time, that share a part, a family and a counts_from."""
+        key = itemgetter(*(self.at[at] for at in (*self._naming, "counts_from") if self.has(at)))
+        while True:
+            groups = defaultdict(list)
+            for row in islice(self.rows, ROWS_AT_ONCE):
+                groups[self.part, key(row.cells)].append(row)
+            if not groups:
+                return
+            yield from ((part, self._family(rows[0]), rows) for (part, _), rows in groups.items())
 
     def _check_spare(self, row: Row, column: int, above: str | None) -> None:
         """Row numbers and an unchanging remark are plainly not data."""
-        cell, name, key = row.cells[column], self.names[column], self.keys[column]
-        index = not (name or column) or _ROW_NUMBERS.fullmatch(key)
+        cell = row.cells[column]
+        index = not (self.names[column] or column) or _ROW_NUMBERS.fullmatch(self.keys[column])
         # Joined tables may each have a row 0.
-        numbers_rows = index and cell.isdecimal() and (cell != above or cell == "0")
-        if not numbers_rows and (is_number(cell) or above not in (None, cell)):
-            raise InputError(
-                f"{self.table.name}: the column {name or column + 1} may weigh or split the rows. "
-                "Name it trials if it counts them, or kappa, model or disorder if it holds that; "
-                f"otherwise add --ignore {shlex.quote(name or str(column + 1))}"
-            )
+        if index and cell.isdecimal() and (cell != above or cell == "0"):
+            follows = cell == "0" or above in (None, str(int(cell[:20]) - 1))
+            if not (follows or (row.quotes_name and not column)):
+                self.uneven = column
+        elif is_number(cell) or above not in (None, cell):
+            raise self.unknown(column)
+
+    def unknown(self, column: int) -> InputError:
+        name = self.names[column] or str(column + 1)
+        return InputError(
+            f"{self.table.name}: the column {name} may weigh or split the rows. Name it trials if "
+            "it counts them, or kappa, model or disorder if it holds that; otherwise add --ignore "
+            + shlex.quote(name)
+        )
 
     def _keeps_last(self, row: Row) -> bool:
         """A row without a line end is whole if no longer last cell would make sense."""
@@ -187,6 +212,27 @@ class Columns:
             raise self.table.error(row, f"{name} must lie from {least} to {most:,}", column)
         return value
 
+    def cells(self, rows: list[Row], name: str) -> list[str]:
+        at = self.at.get(name)
+        return [""] * len(rows) if at is None else [row.cells[at] for row in rows]
+
+    def wholes(self, rows: list[Row], name: str, most: int = TRIAL_LIMIT - 1) -> Integers:
+        """`whole` for many rows, at once where they hold plain digits."""
+        cells = self.cells(rows, name)
+        plain = all(cells) and "".join(cells).encode().isdigit()
+        if plain and (values := np.fromstring(" ".join(cells), np.int64, sep=" ")).max() <= most:
+            return values
+        return np.array([self.whole(row, name, most=most) for row in rows])
+
+    def lists(self, rows: list[Row], name: str) -> tuple[Integers, Integers]:
+        """The numbers of each row's list in turn, and how many each has."""
+        text = " ".join(filter(None, cells := self.cells(rows, name)))
+        if "  " in f" {text} " or text.encode().translate(None, b" 0123456789"):
+            cells = [cell_text(self.value(row, name)) for row in rows]
+            text = " ".join(filter(None, cells))
+        lengths = [cell.count(" ") + 1 if cell else 0 for cell in cells]
+        return np.fromstring(text, np.int64, sep=" "), np.array(lengths)
+
     def value(self, row: Row, name: str) -> Value:
         """The cell as the type that the layout gives it."""
         cell, kind = self.cell(row, name), self.origin.layout.results[name]
@@ -207,15 +253,12 @@ class Columns:
             return None
         return float(self.table.number(row, self.at[name]))
 
-    def family(self, row: Row) -> Family:
-        key = tuple([row.cells[self.at[name]] for name in self._naming])
-        if key not in self._families:
-            cells = {name: cell.lower() for name, cell in zip(self._naming, key, strict=True)}
-            for name in cells.keys() - {"model", "disorder"}:
-                read = self.table.number if name == "kappa" else self.table.whole_number
-                cells[name] = str(read(row, self.at[name]))
-            try:
-                self._families[key] = self._newest.family_of(self.origin.assumed | cells)
-            except InputError as error:
-                raise self.table.error(row, str(error)) from None
-        return self._families[key]
+    def _family(self, row: Row) -> Family:
+        cells = {name: self.cell(row, name).lower() for name in self._naming}
+        for name in cells.keys() - {"model", "disorder"}:
+            read = self.table.number if name == "kappa" else self.table.whole_number
+            cells[name] = str(read(row, self.at[name]))
+        try:
+            return self._newest.family_of(self.origin.assumed | cells)
+        except InputError as error:
+            raise self.table.error(row, str(error)) from None

@@ -65,20 +65,20 @@ class Layout:
         return b"".join(_line(row[name] for name in self.columns) for row in rows)
 
 
-def _cell(value: Value) -> str:
+def cell_text(value: Value) -> str:
     if isinstance(value, tuple):
         return " ".join(map(str, value))
     return "" if value is None else str(value)
 
 
 def _line(values: Iterable[Value]) -> bytes:
-    return ",".join(map(_cell, values)).encode() + b"\n"
+    return ",".join(map(cell_text, values)).encode() + b"\n"
 
 
 def _trial_lines(start: bytes, batch: Batch, controlled: bool) -> bytes:
     values, which = np.unique(batch.M_N, return_inverse=True)
     results = [f",{M},{M / batch.family.N},\0".encode() for M in values.tolist()]
-    counts_from = f",{_cell(batch.counts_from)},".encode()
+    counts_from = f",{cell_text(batch.counts_from)},".encode()
     controls = np.full(len(which), NO_CONTROL) if controlled else None
     if controls is not None and batch.control is not None:
         known = ~np.isnan(batch.control)

@@ -1,24 +1,24 @@
 """The rows of a table as trials, histograms or a user's samples. Its columns decide which."""
 
 import re
-from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import chain, islice, repeat
-from typing import Any, cast
+from itertools import repeat
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from capacity.files.tables import Row
-from capacity.model.trials import Batch, Family, Measured, Trials
+from capacity.model.instances import TRIAL_LIMIT
+from capacity.model.trials import Batch, Family, Integers, Measured, Trials
 
 from .columns import EMPTY, Columns
 from .consistency import contradiction
 from .layouts import TRIALS
 from .records import DamagedRow, Histogram, Record, Sample
 
-ROWS_PER_BATCH = 20_000
 MOST_ROWS = 2 * 10**9
 _PLAIN_DECIMAL = re.compile(r"\d+[.,]?(\d*)")
 
@@ -31,37 +31,51 @@ def table_records(columns: Columns) -> Iterator[Record]:
 
 def _trials(columns: Columns) -> Iterator[Trials]:
     layout = columns.origin.layout
-    while stretch := list(islice(columns.rows, ROWS_PER_BATCH)):
-        groups = defaultdict(list)
-        for row in stretch:
-            groups[columns.family(row), columns.cell(row, "counts_from")].append(row)
-        for (family, _), rows in groups.items():
-            numbers = np.array([columns.whole(row, "trial") for row in rows])
-            lines = np.array([row.line for row in rows])
-            trials = vars(Trials(family, numbers, lines=lines, source=columns.table.name))
-            if layout is TRIALS:
-                yield Batch(**trials, **_results(columns, rows, family.N))
-            else:
-                _, *names = layout.results
-                values = [{name: columns.value(row, name) for name in names} for row in rows]
-                for row, cells in zip(rows, values, strict=True):
-                    if problem := contradiction(layout.name, family, cells):
-                        raise DamagedRow(columns.table.error(row, problem))
-                yield Measured(**trials, values=values)
+    for _, family, rows in columns.groups():
+        numbers, lines = columns.wholes(rows, "trial"), np.array([row.line for row in rows])
+        trials = vars(Trials(family, numbers, lines=lines, source=columns.table.name))
+        if layout is TRIALS:
+            yield Batch(**trials, **_results(columns, rows, family.N))
+        else:
+            _, *names = layout.results
+            values = [{name: columns.value(row, name) for name in names} for row in rows]
+            for row, cells in zip(rows, values, strict=True):
+                if problem := contradiction(layout.name, family, cells):
+                    raise DamagedRow(columns.table.error(row, problem))
+            yield Measured(**trials, values=values)
 
 
 def _results(columns: Columns, rows: list[Row], N: int) -> dict[str, Any]:
-    counted = columns.has("counts") and columns.cell(rows[0], "counts_from") not in EMPTY
-    start = columns.whole(rows[0], "counts_from", most=MOST_ROWS) if counted else None
-    M_N, witnesses, counts = zip(*(_solved(columns, row, N, start) for row in rows), strict=True)
-    up = np.frombuffer("".join(witnesses).encode(), np.uint8).reshape(len(rows), -1) == ord("u")
-    return {
-        "counts_from": start,
-        "M_N": np.array(M_N),
-        "witnesses": np.where(up, 1, -1).astype(np.int8),
-        "counts": np.fromiter(chain(*counts), np.int64),
-        "control": np.array([columns.control(row, "control") for row in rows], float),
-    }
+    """The fields of a Batch, if each trial's M_N, witness and counts fit together."""
+
+    def require(sound: ArrayLike, problem: str) -> None:
+        if not np.all(sound):
+            raise DamagedRow(columns.table.error(rows[np.argmin(sound)], problem))
+
+    M_N, letters = columns.wholes(rows, "M_N", MOST_ROWS), columns.cells(rows, "witness")
+    rounded = map(_is_rounded, columns.cells(rows, "capacity"), (M_N / N).tolist())
+    require([*rounded], "the capacity is not M_N/N")
+    problem, width = f"the witness must be {N} letters, each u or d", N * columns.has("witness")
+    require([len(cell) == width for cell in letters], problem)
+    codes = np.frombuffer("".join(letters).encode("ascii", "replace").lower(), np.uint8)
+    witnesses = np.subtract(codes == ord("u"), codes == ord("d"), dtype=np.int8)
+    witnesses = witnesses.reshape(len(rows), width)
+    require(witnesses.all(axis=1), problem)
+    start, counts, control = None, np.empty(0, np.int64), None
+    if columns.has("counts") and columns.cell(rows[0], "counts_from") not in EMPTY:
+        start = columns.whole(rows[0], "counts_from", most=MOST_ROWS)
+        counts, lengths = columns.lists(rows, "counts")
+        problem = f"expected Z({start}) to Z(M_N), positive and never rising from Z(0) = 2^N"
+        require(lengths == np.maximum(0, M_N - start + 1), problem)
+        before, firsts = np.roll(counts, 1), (lengths.cumsum() - lengths)[lengths > 0]
+        before[firsts] = 1 << min(N, 62)
+        wrong = (counts < 1) | (counts > before)
+        wrong[firsts] |= (counts[firsts] != before[firsts]) & (start == 0)
+        owners = np.arange(len(rows)).repeat(lengths)
+        require(np.bincount(owners[wrong]) == 0, problem)
+    if columns.has("control"):
+        control = np.array([columns.control(row, "control") for row in rows], float)
+    return dict(counts_from=start, M_N=M_N, witnesses=witnesses, counts=counts, control=control)
 
 
 @lru_cache(4096)
@@ -73,32 +87,13 @@ def _is_rounded(cell: str, exact: float) -> bool:
     return True
 
 
-def _solved(
-    columns: Columns, row: Row, N: int, start: int | None
-) -> tuple[int, str, tuple[int, ...]]:
-    """A trial's M_N, witness and counts, if they fit together."""
-    M_N, witness = columns.whole(row, "M_N", most=MOST_ROWS), columns.cell(row, "witness").lower()
-    counts = () if start is None else cast(tuple[int, ...], columns.value(row, "counts"))
-    length, cube = 0 if start is None else max(0, M_N - start + 1), 1 << min(N, 62)
-    rising = (bounded := [cube, *counts, 1]) != sorted(bounded, reverse=True)
-    if not _is_rounded(columns.cell(row, "capacity"), M_N / N):
-        problem = f"the capacity is not M_N/N = {M_N}/{N}"
-    elif "witness" in columns.at and (len(witness) != N or witness.strip("ud")):
-        problem = f"the witness must be {N} letters, each u or d"
-    elif len(counts) != length or rising or (start == 0 and counts[0] != cube):
-        problem = f"expected {length} counts, positive and never rising from Z(0) = 2^N"
-    else:
-        return M_N, witness, counts
-    raise DamagedRow(columns.table.error(row, problem))
-
-
 def _histograms(columns: Columns) -> Iterator[Histogram]:
     tallies: dict[tuple[Family, range], Counter[int]] = defaultdict(Counter)
     last_rows = {}
     sums: dict[tuple[Family, range], list[float | None]] = {}
-    for row in columns.rows:
+    for family, row in ((family, row) for _, family, rows in columns.groups() for row in rows):
         first = columns.whole(row, "first_trial")
-        key = columns.family(row), range(first, columns.whole(row, "last_trial", first) + 1)
+        key = family, range(first, columns.whole(row, "last_trial", first) + 1)
         M_N, trials = columns.whole(row, "M_N", most=MOST_ROWS), columns.whole(row, "trials")
         if tallies[key].setdefault(M_N, trials) != trials:
             raise columns.table.error(row, "an earlier row gives this bar another height")
@@ -106,32 +101,33 @@ def _histograms(columns: Columns) -> Iterator[Histogram]:
         if sums.setdefault(key, given) != given or (given[0] is None and given[1] is not None):
             raise columns.table.error(row, "the rows of a range must share their control's sums")
         last_rows[key] = row
-    for (family, covered), tally in tallies.items():
+    for (family, covered), bars in tallies.items():
         # This also catches a file that was cut short inside a range.
-        if tally.total() != len(covered):
+        if bars.total() != len(covered):
             problem = (
                 f"the rows for trials {covered[0]} to {covered[-1]} of {family} add up to "
-                f"{tally.total()}, not {len(covered)}"
+                f"{bars.total()}, not {len(covered)}"
             )
             raise columns.table.error(last_rows[family, covered], problem)
-        yield Histogram(family, covered, +tally, columns.table.name, None, *sums[family, covered])
+        yield Histogram(family, covered, +bars, columns.table.name, None, *sums[family, covered])
 
 
 def _samples(columns: Columns) -> Iterator[Sample]:
     """One for each size in each part of a joined file."""
-    names = [name for name in ("M_N", "trials", "trial") if columns.has(name)]
-    parts: dict[tuple[int, Family], array[int]] = defaultdict(lambda: array("q"))
-    first = columns.part
-    for row in columns.rows:
-        part = parts[columns.part, columns.family(row)]
-        part.append(columns.whole(row, "M_N", most=MOST_ROWS))
-        part.extend(columns.whole(row, name) for name in names[1:])
-    for (line, family), numbers in parts.items():
-        table = dict(zip(names, np.reshape(numbers, (-1, len(names))).T, strict=True))
+    limits = {"M_N": MOST_ROWS, "trials": TRIAL_LIMIT - 1, "trial": TRIAL_LIMIT - 1}
+    names, parts = list(filter(columns.has, limits)), defaultdict(list)
+    for line, family, rows in columns.groups():
+        parts[line, family].append([columns.wholes(rows, name, limits[name]) for name in names])
+    one_row_a_bar = names == ["M_N"]
+    for (line, family), pieces in parts.items():
+        table = dict(zip(names, np.hstack(pieces), strict=True))
         M_N, bars = table["M_N"], Counter[int]()
         for value, height in zip(M_N.tolist(), table.get("trials", repeat(1)), strict=False):
             bars[value] += int(height)
-        name = columns.table.name + f" from line {line}" * (columns.part != first)
+        one_row_a_bar &= len(bars) == len(M_N)
+        name = columns.table.name + f" from line {line}" * bool(line)
         if bars.total():
             single = None if "trials" in table else M_N
             yield Sample(family.experiment, family.N, +bars, name, single, table.get("trial"))
+    if one_row_a_bar and columns.uneven is not None:
+        raise columns.unknown(columns.uneven)

@@ -2,15 +2,16 @@
 
 import io
 import os
+import shutil
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
 from functools import partial
-from itertools import chain
+from itertools import count, repeat
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import TYPE_CHECKING, TypeAlias
+from tempfile import TemporaryFile, gettempdir
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from capacity.model.trials import Batch
 
 from ._lines import NO_CONTROL, Parser, count_lines
 from .columns import Columns, Origin
-from .layouts import CONTROLLED_TRIALS, MEASUREMENTS, TRIALS
+from .layouts import CONTROLLED_TRIALS, MEASUREMENTS, TRIALS, cell_text
 from .records import DamagedRow, Hints, Record
 from .result_tables import table_records
 
@@ -61,34 +62,35 @@ def rereader(descriptor: int, more: Iterable[bytes] = ()) -> io.BufferedReader:
     return io.BufferedReader(_Rereader(descriptor, iter(more)))
 
 
-class _Cells(Table):
-    """A table whose rows come split, the header first."""
+def _texts(column: "pd.Series") -> list[str]:
+    if column.dtype.kind in "iuf":  # Each distinct number is spelt once. NaN has the code −1.
+        codes, values = column.factorize()
+        texts = np.array([*map(str, values.to_numpy()), ""], object)[codes]
+    else:
+        lists = len(column) and isinstance(column.iloc[0], tuple)
+        texts = (column.map(cell_text) if lists else column).astype("string").to_numpy(na_value="")
+    return cast(list[str], texts.tolist())
 
-    def __init__(self, name: str, rows: Iterable[list[str]]) -> None:
+
+class _FrameTable(Table):
+    def __init__(self, name: str, frame: "pd.DataFrame") -> None:
         self.name, self._decimal_comma = name, False
-        self.lines = (Row(*row, "", False, True) for row in enumerate(rows, 1))
-        self.rows = (row for row in self.lines if any(row.cells))
-
-
-def _with_lists_as_text(column: "pd.Series") -> "pd.Series":
-    lists = len(column) and isinstance(column.iloc[0], tuple)
-    return column.map(lambda numbers: " ".join(map(str, numbers))) if lists else column
+        rows = zip(*([str(label), *_texts(cells)] for label, cells in frame.items()), strict=True)
+        fields = zip(count(1), rows, repeat(""), repeat(False), repeat(True))
+        self.lines = map(Row._make, fields)
 
 
 class FrameSource(Origin):
     def __init__(self, frame: "pd.DataFrame", name: str, hints: Hints) -> None:
         super().__init__(name, hints)
-        # After a groupby, the index holds columns.
-        names = [level for level in frame.index.names if level not in frame.columns]
+        # After a groupby, the index holds columns, and the rest may be a Series.
+        names = [level for level in frame.index.names if level not in getattr(frame, "columns", ())]
         self.frame = (
             frame.reset_index(allow_duplicates=True) if any(names) or len(names) > 1 else frame
         )
 
     def records(self) -> Iterator[Record]:
-        frame = self.frame.apply(_with_lists_as_text)
-        cells = frame.astype("string").fillna("").to_numpy().tolist()
-        table = _Cells(self.name, chain([list(map(str, self.frame.columns))], cells))
-        return table_records(Columns(table, self, exact=True))
+        return table_records(Columns(_FrameTable(self.name, self.frame), self, exact=True))
 
 
 class FileSource(Origin):
@@ -176,7 +178,12 @@ Source = FileSource | FrameSource
 
 def _pieces(pipe: Path) -> Iterator[bytes]:
     with open_bytes(pipe) as stream:
-        yield from iter(partial(stream.read, CHUNK_BYTES), b"")
+        room = shutil.disk_usage(gettempdir()).free // 2
+        while piece := stream.read(CHUNK_BYTES):
+            if (room := room - len(piece)) < 0:
+                problem = f"would take over half the free space in {gettempdir()}; give a file"
+                raise InputError(f"a copy of {display_name(pipe)} {problem}")
+            yield piece
 
 
 def _piped(pipe: Path, hints: Hints) -> FileSource:

@@ -29,6 +29,8 @@ def test_decimal_ties_are_ties(cli):
         "rows": 5,
         "M_N": 4,
         "all_satisfied": False,
+        "proved": True,
+        "at_least": 4,
         "witness": CUBE[ALIVE[3]].tolist()[0],
         "counts_from": 0,
         "counts": [16, *ALIVE.sum(axis=1).tolist()[:4]],
