@@ -1,10 +1,11 @@
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from . import options
+from .analysis import table_options
 from .output import note, print_csv, print_json
 from .progress import progress
 
@@ -33,19 +34,20 @@ def _what_it_proves(result: "Verification") -> str:
 @click.argument("files", nargs=-1, required=True, type=options.PATH)
 @click.option("--recompute", type=int, default=0, metavar="K", help="Solve K random trials again.")
 @click.option("--sample-seed", type=int, help="Picks those trials.  [default: random]")
+@table_options
 @options.threads
 @options.output_format
 def command(
     files: tuple[Path, ...],
     recompute: int,
-    sample_seed: int | None,
-    threads: int | None,
     output_format: str,
+    **settings: Any,  # noqa: ANN401
 ) -> int:
     """Check stored trials against their regenerated matrices.
 
     A witness that holds proves that M_N is at least the stored value. Solving a trial again also
     tests that it is no greater, and the counts. Exits with 1 on any mismatch.
+    --model, --disorder and --kappa supply what a table lacks.
 
     \b
     Example:
@@ -54,7 +56,7 @@ def command(
     from capacity.campaigns.verification import verify
 
     with progress() as report:
-        result = verify(files, recompute, sample_seed=sample_seed, threads=threads, progress=report)
+        result = verify(files, recompute, progress=report, **settings)
     record = {"ok": result.ok, **asdict(result)}
     if output_format == "json":
         print_json(record)

@@ -21,13 +21,12 @@ QUANTILES = {"min": 0, "q25": 0.25, "median": 0.5, "q75": 0.75, "max": 1}
 def _control_sums(results: Results) -> dict[tuple[object, ...], ControlSums]:
     """For each experiment and N at which some trial has the control."""
     parts = defaultdict(list)
-    for part in results.ranges:
-        if part.control_sum is not None:
-            n, M_N = len(part.trials), sum(value * bar for value, bar in part.tally.items())
-            squares = part.residual_squares
-            paired = (0, 0, 0) if squares is None else (n, M_N - part.control_sum, squares)
-            size = *experiment_columns(part.family.experiment).values(), part.family.N
-            parts[size].append((n, M_N, part.control_sum, *paired))
+    for part in results.controlled:
+        n, M_N = len(part.trials), sum(value * bar for value, bar in part.tally.items())
+        C, squares = cast(float, part.control_sum), part.residual_squares
+        paired = (0, 0, 0) if squares is None else (n, M_N - C, squares)
+        size = *experiment_columns(part.family.experiment).values(), part.family.N
+        parts[size].append((n, M_N, C, *paired))
     return {size: ControlSums(*map(sum, zip(*sums, strict=True))) for size, sums in parts.items()}
 
 

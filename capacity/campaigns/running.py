@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from capacity.engines.batches import Job, plan_job
-from capacity.engines.limits import resolve_deadline
+from capacity.engines.limits import check_margin, resolve_deadline
 from capacity.errors import InputError, Interrupted
 from capacity.model.experiment import Experiment, Kappa
 from capacity.model.trials import Batch
@@ -30,7 +30,10 @@ log = logging.getLogger(__name__)
 
 def _jobs(N: Sizes, seed: int, counts: str | int, experiment: Experiment) -> list[Job]:
     seed = whole_number(seed, "the seed", 0)
-    return [plan_job(experiment, seed, size, counts) for size in parse_sizes(N)]
+    jobs = [plan_job(experiment, seed, size, counts) for size in parse_sizes(N)]
+    if not experiment.ensemble.whole_fields:
+        check_margin(experiment.model, experiment.kappa, max(job.N for job in jobs))
+    return jobs
 
 
 def _sizes(jobs: list[Job], control: bool) -> dict[Any, SizeOutcome]:

@@ -1,10 +1,11 @@
 """Checks stored trials against their regenerated matrices."""
 
+import logging
 import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +25,8 @@ from capacity.storage.sources import Paths
 from .arguments import whole_number
 from .scheduling import solve_in_order
 from .workers import local_workers
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -136,21 +139,24 @@ def verify(
     sample_seed: int | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
+    **hints: Any,  # noqa: ANN401
 ) -> Verification:
     """Checks every witness exactly and every control, and solves `recompute` trials again.
 
     They are chosen at random, by `sample_seed` if it is given. A row that contradicts itself or
-    another row is a mismatch too, and ends the checking.
+    another row is a mismatch too, and ends the checking. `hints` are those of `load_results`.
     """
     recompute, threads = whole_number(recompute, "recompute", 0), resolve_threads(threads)
     seed = secrets.randbelow(10**6) if sample_seed is None else sample_seed
     report = Verification(sample_seed=whole_number(seed, "the sample's seed", 0))
     progress = progress or (lambda fraction, text: None)
     try:
-        results = load_results(paths)
+        results = load_results(paths, **hints)
     except DamagedRow as error:
         report.mismatches.append(str(error))
         return report
+    for assumption in results.assumptions():
+        log.warning("%s", assumption)
     results.require_M_N()
     results.require_single_trials("to verify")
     sample = _sample(results, recompute, seed) if recompute else []

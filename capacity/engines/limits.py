@@ -5,6 +5,7 @@ import operator
 import os
 import re
 import time
+from decimal import Decimal
 from functools import cache
 
 from capacity.engines.core._engine import supported_kernels
@@ -31,6 +32,15 @@ _DURATION = re.compile(rf"(?:{_AMOUNT}d)?(?:{_AMOUNT}h)?(?:{_AMOUNT}m(?:in)?)?(?
 
 def check_size(N: int) -> None:
     check_whole("N", N, 1, MAX_N)
+
+
+def check_margin(model: str, kappa: Decimal, real_entries: int) -> None:
+    """`real_entries` is how many entries of the first row have all the digits of a float."""
+    if model == "symmetric" and not kappa and real_entries > MAX_COUNTING_N:
+        raise InputError(
+            "at κ = 0 the symmetric model asks that real numbers cancel exactly, which is out of "
+            f"reach above N = {MAX_COUNTING_N}; give a margin, such as κ = 1"
+        )
 
 
 def resolve_threads(threads: int | None) -> int:

@@ -26,6 +26,7 @@ from capacity.engines.limits import (
     MAX_COUNTING_N,
     MAX_LISTED_SOLUTIONS,
     Counts,
+    check_margin,
     check_size,
     resolve_counts,
     resolve_deadline,
@@ -96,6 +97,8 @@ def matrix_problem(
     G = G[:rows]
     if not len(G):  # 0 ≥ 0 stands in for no rows at all
         G, margin = np.zeros((1, N)), Decimal(0)
+    if kind == "symmetric" and not margin:
+        check_margin(kind, margin, sum(g.as_integer_ratio()[1] > 2**32 for g in G[0].tolist()))
     matrix = simplify(to_digits(G, margin, kind))
     new_rows = partial(MatrixRows, matrix.digits, kind == "symmetric")
 

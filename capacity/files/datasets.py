@@ -1,5 +1,6 @@
 """A table or array as a data set: which column holds the labels, and the matrix that results."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from shlex import quote
@@ -15,6 +16,7 @@ from capacity.model.labels import Classes, apply_labels
 from capacity.model.patterns import Patterns
 
 ENDS = {"first": 0, "last": -1}
+_is_y_of = re.compile(r"(?i)y[\W_]?(true|train|test)").fullmatch
 
 
 class Wishes(NamedTuple):
@@ -48,7 +50,7 @@ def _named_as_labels(layout: Layout) -> list[int]:
     """Where no name says label, a y holds the labels, unless it is a coordinate."""
     names = {column: layout.names.get(column, "") for column in layout.columns}
     keys = {column_key(name): column for column, name in names.items()}
-    named = [column for column, name in names.items() if says(name, LABEL)]
+    named = [column for column, name in names.items() if says(name, LABEL) or _is_y_of(name)]
     if named or "y" not in keys or "z" in keys:
         return named
     return [keys["y"]] if "x" not in keys or len(set(layout.cells(keys["y"]))) <= 2 else []
@@ -80,7 +82,7 @@ def _refuse_announced_labels(layout: Layout) -> None:
     ends = (layout.cells(layout.columns[at]) for at in ENDS.values())
     if any(len(set(cells)) <= max(2, len(cells) // 2) for cells in ends):
         for heading in layout.headings:
-            if says(heading.text, LABEL):
+            if says(heading.text, LABEL) or re.search(r"(?i)\bx.*\by\W*$", heading.text):
                 advice = "give --labels first or last, or --labels none if every column is a spin"
                 raise layout.table.error(heading, f"this line speaks of labels; {advice}")
 

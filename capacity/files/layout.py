@@ -17,14 +17,17 @@ Known = bool | None  # Whether the table has a header, or an index; None leaves 
 
 # A name begins with a word. NaN, TRUE, 0.5 V and f(0.5) are values, though unusable ones.
 _is_name = re.compile(
-    r"(?i)(?![-+]?(nan?|n/a|inf(inity)?|null|none|missing|true|false)$|#\S+$|\S+\(\S+\.\d+\)$)"
-    r"(\W*|\d+ (?=\w{4}))[^\W\d].*|[-=*]{3,}"
+    r"(?i)(?![-+]?((?-i:NA|na)|nan|n/a|inf(inity)?|null|none|missing|true|false)$"
+    r"|#\S+$|\S+\(\S+\.\d+\)$)(\W*|\d+ (?=\w{4}))[^\W\d].*|[-=*]{3,}"
 ).fullmatch
-_is_row_name = re.compile(r"[^\W\d][\w #-]*").fullmatch
-_is_index_name = re.compile(r"|unnamed\d+|index|idx|no|nr|row|name|pattern|sample").fullmatch
+_is_row_name = re.compile(r"[^\W\d][\w #./-]*").fullmatch
+_is_index_name = re.compile(
+    r"|(unnamed|level)\d+|index|idx|no|nr|(row)?names?|row|pattern|sample"
+).fullmatch
+_may_be_index_name = re.compile(r"X|(?i:obs.*|id.*|.*id)").fullmatch  # R reads a blank name as X.
 _is_remark_name = re.compile(r"(note|remark|comment|description)s?").fullmatch
 _is_total = re.compile(r"(?i)(grand )?total|sum|mean|average").fullmatch
-LABEL = "[a-z]*(labels?|targets?|class|classes)(id|name)?"
+LABEL = "[a-z]*((label|target)[a-z]*|class(es|id|name)?)|outcome"
 _ID = "(sample|row|patient|subject|user|item|record|u|uu)?ids?"
 
 
@@ -63,13 +66,15 @@ def _counts_up(numbers: list[float]) -> bool:
 
 def _may_be_numbering(numbers: list[float], others: Iterable[str]) -> bool:
     """Whether a row or column reads as 0, 1, 2, …, or as what is left of that after a shuffle."""
-    run = _counts_up(numbers)
-    if len(set(numbers)) < (2 if run and numbers[0] <= 1 else max(4, len(numbers) - 1)):
+    # Files that were joined each start again.
+    run = all(b == a + 1 or a - 2 >= b == numbers[0] for a, b in pairwise(numbers))
+    if len(set(numbers)) < (2 if run and numbers[:1] <= [1] else max(4, len(numbers) - 1)):
         return False
     rest = set(_values(set(others)))
     signs = rest <= {-1, 0, 1} and not set(numbers) <= rest | {1}
     long_run = run and len(numbers) >= (4 if numbers[0] else 3)
-    return signs or long_run or not all(value.is_integer() for value in rest)
+    towers = len(numbers) >= 8 and max(numbers) > 2 * max(map(abs, rest), default=0)
+    return signs or long_run or towers or not all(value.is_integer() for value in rest)
 
 
 class Layout:
@@ -88,8 +93,8 @@ class Layout:
         self.headings = [row for row in lines if row.line < self.rows[0].line and any(row.cells)]
         top = self._find_header()
         self.names = dict(enumerate(self._column_names(top) if top else []))
-        if top and not all(map(is_number, top.cells)):  # Joined files repeat the header.
-            self.rows = [row for row in self.rows if row.cells != top.cells]
+        if top:
+            self._leave_out_repeats(top, lines)
         self.left_out: dict[tuple[str, str], list[int]] = defaultdict(list)
         data = {row.line for row in self.rows}
         for row in (row for row in lines if row.line not in data):
@@ -105,6 +110,17 @@ class Layout:
     def drop(self, column: int, reason: str) -> None:
         self.left_out["column", self.names.get(column) or reason].append(column + 1)
         self.columns.remove(column)
+
+    def _leave_out_repeats(self, top: Row, lines: list[Row]) -> None:
+        """Joined files repeat the header."""
+        names, worded = sorted(top.cells), not all(map(is_number, top.cells))
+        for row in lines:
+            if row.cells == top.cells:
+                if row is not top and not (worded or top.comment):
+                    raise self.table.error(row, "this may be the header again; start both with #")
+            elif row.comment and worded and sorted(row.cells) == names:
+                raise self.table.error(row, "these names are in another order than the header's")
+        self.rows = [row for row in self.rows if not worded or row.cells != top.cells]
 
     def _names_a_value(self, row: Row) -> bool:
         """A row whose numbers were lost has words too, but only where other rows have them."""
@@ -124,24 +140,35 @@ class Layout:
         self.rows = data = rows[start:]
         while self._names_a_value(data[-1]) and self._is_title(data[-1]):  # a footer
             data.pop()
-        named = bool(start and self._column_names(rows[start - 1]))
-        if start and not named and re.fullmatch(r"\w+([,;\t]\w+)+", rows[start - 1].text):
+        names = self._column_names(rows[start - 1]) if start else []
+        if start and not names and re.fullmatch(r"\w+([,;\t]\w+)+", rows[start - 1].text):
             raise self.table.error(rows[start - 1], "these names do not fit the columns below")
-        if data[1:] and (self._is_numbered(named) if header is None else header and not named):
+        # Names that repeat may be the upper tier of a header, as pandas writes a MultiIndex.
+        tier = len({*names} - {""}) < sum(map(bool, names)) and bool(_naturals(data[0].cells))
+        named = bool(names) and not tier
+        if data[1:] and (
+            self._is_numbered(named, tier) if header is None else header and not named
+        ):
             del data[0]
 
-    def _is_numbered(self, named: bool) -> bool:
+    def _is_numbered(self, named: bool, tier: bool) -> bool:
         """Whether the first row has column numbers, which pandas writes by default."""
         first, *others = self.rows
         numbers = _naturals(first.cells)
         in_order = _counts_up(numbers) and numbers[0] <= (len(numbers) > 2)
         odd = self._names_a_value(first) or len(first.cells) != len(self._typical.cells)
-        odd |= first.cells[0] == "" != self._typical.cells[0]
+        corner = first.cells[0] == "" != self._typical.cells[0]
+        index = self._index or [row.cells[0] for row in others[:3]] == ["0", "1", "2"]
         telling = any(_tells(c) and all(c not in row.cells for row in others) for c in first.cells)
-        if numbers and not named and in_order + odd + telling >= 2 and self._column_names(first):
+        plain = (corner and index) or (numbers and in_order + (odd or corner) + telling >= 2)
+        if plain and not named and self._column_names(first):
             return True
         size = numbers == [len(others), self._width] and others[2:]
-        if size or _may_be_numbering(numbers, (cell for row in others for cell in row.cells)):
+        if (
+            size
+            or tier
+            or _may_be_numbering(numbers, (cell for row in others for cell in row.cells))
+        ):
             advice = "give --header if it is a header, or --no-header if it is a pattern"
             raise self.table.error(first, f"this looks like a size or column numbers; {advice}")
         return False
@@ -157,11 +184,11 @@ class Layout:
         return next(filter(self._column_names, telling + above), None)
 
     def _column_names(self, heading: Row) -> list[str]:
-        names = heading.cells[: _extent(heading)]
+        names = [*heading.cells[: _extent(heading)]]
         if len(names) == self._width - 1 and not heading.comment and self._index is not False:
             # R's write.table and pandas' to_string put nothing over their row names.
             first = [row.cells[0] for row in self.rows if row is not heading]
-            numbers, quoted = _naturals(first), re.match(r'"[^"]*"\W[^"]', self._typical.text)
+            numbers, quoted = _naturals(first), self._typical.quotes_name
             if self._index or quoted or not _values(first) or (_counts_up(numbers) and numbers[2:]):
                 return ["", *names]
             if len(set(numbers)) == len(first) > 1:
@@ -201,8 +228,10 @@ class Layout:
             # Words that repeat may be labels, and so may two that differ.
             plain = distinct and cells[2:] and all(_is_row_name(c) and _is_name(c) for c in cells)
             return bool(by_name or plain or _is_remark_name(column_key(name)))
-        if by_name and numbers and (distinct or (first and not name)):
+        if by_name and numbers and (distinct or (column == self.columns[0] and not name)):
             return True
+        hinted = _may_be_index_name(name) or (first and self._typical.quotes_name)
+        by_name = by_name or (hinted and distinct and numbers[3:])
         others = (row.cells[at] for row in self.rows for at in self.columns if at != column)
         if by_name or ((first or _counts_up(numbers)) and _may_be_numbering(numbers, others)):
             raise self._unclear_index(column, "--index" if first else f"--ignore {column + 1}")
@@ -223,4 +252,8 @@ class Layout:
                 if re.fullmatch(r"0\d+", cell) or (bits and cell != cells[0]):
                     problem = "may be bits, or the end of a number that a comma has split"
                     raise self.table.error(row, f"{cell} {problem}; write plain numbers", column)
+        first, column = self.rows[0], self.columns[0]
+        if not (self.names or any(map(is_number, first.cells))):
+            problem = "is not a finite number; give --header if it is a name"
+            raise self.table.error(first, f"{first.cells[column][:40]!r} {problem}", column)
         return [[self.table.number(row, column) for column in self.columns] for row in self.rows]

@@ -5,6 +5,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from decimal import Decimal
 from itertools import chain, islice
 from operator import itemgetter
 from typing import cast
@@ -12,7 +13,7 @@ from typing import cast
 import numpy as np
 
 from capacity.errors import InputError
-from capacity.files.tables import SAMPLE_LINES, Row, Table, column_key, is_number
+from capacity.files.tables import SAMPLE_LINES, Row, Table, column_key, is_number, plain_number
 from capacity.model.instances import TRIAL_LIMIT
 from capacity.model.trials import Family, Integers, Value, experiment_columns
 
@@ -29,9 +30,10 @@ from .records import Hints
 
 ROWS_AT_ONCE = 5_000
 EMPTY = {"", "NA", "NaN", "nan"}
-_ROW_NUMBERS = re.compile(r"unnamed\d+|x|index|id|row|run|instance")
+_ROW_NUMBERS = {"x", "index", "id", "row", "run", "instance"}
 _M_N_COLUMNS = CONTROLLED_TRIALS.columns + CONTROLLED_HISTOGRAMS.columns
 _CONTROLS = ("control", "control_sum", "residual_squares")
+_MARGIN = re.compile(r"(?i)\b(?:kappa|κ|margin)[\s:=,;]*([-−]?\d*[.,]?\d+)")
 _LIST = re.compile(r"\d{1,99}+(?: ++\d{1,99}+)*+")
 
 
@@ -60,12 +62,10 @@ def _layout_of(row: Row) -> Layout | None:
 class Columns:
     """Finds the header, below any titles or in a comment. `rows` then streams the data.
 
-    `exact` says that the header is known to name every column, and `own` that it is that layout's.
+    `own` is the layout of a file with our own header, which names every column.
     """
 
-    def __init__(
-        self, table: Table, origin: Origin, exact: bool = False, own: Layout | None = None
-    ) -> None:
+    def __init__(self, table: Table, origin: Origin, own: Layout | None = None) -> None:
         self.table, self.origin = table, origin
         top: list[Row] = []
         for first in islice(table.lines, SAMPLE_LINES):
@@ -77,11 +77,13 @@ class Columns:
             raise InputError(f"{table.name} needs a header with the columns N, M_N")
         header, origin.layout = headers[0], _layout_of(headers[0]) or TRIALS
         # R's write.table and pandas' to_string put no name over their row names.
-        longer = not exact and len(first.cells) == len(header.cells) + 1 and first.cells[-1]
+        longer = not own and len(first.cells) == len(header.cells) + 1 and first.cells[-1]
         unnamed = longer and (first.cells[0] in ("0", "1") or first.quotes_name)
         self._name_columns(header, [*[""] * bool(unnamed), *header.cells])
         self._newest = own or (CONTROLLED_TRIALS if origin.layout is TRIALS else origin.layout)
         self.part = 0  # The line at which a joined file last repeated the header.
+        for title in top[: top.index(header)]:
+            self._check_remark(title)
         self.rows = self._data(header, chain(top[top.index(header) + 1 :], table.lines))
         self.uneven: int | None = None  # A column of row numbers that skip, as weights would.
 
@@ -132,6 +134,7 @@ class Columns:
                     problem = "this header is not the first one; give the parts apart"
                     raise self.table.error(row, problem)
                 if row.comment or not any(row.cells):
+                    self._check_remark(row)
                     continue
                 row = self.table.fit(row, width)
             for column in self._spare:
@@ -150,14 +153,20 @@ class Columns:
                 return
             yield from ((part, self._family(rows[0]), rows) for (part, _), rows in groups.items())
 
+    def _check_remark(self, row: Row) -> None:
+        assumed, said = self.origin.assumed.get("kappa"), _MARGIN.search(row.text)
+        if assumed and said and Decimal(plain_number(said[1])) != Decimal(assumed):
+            problem = f"this line has κ = {said[1]}, but {assumed} is assumed"
+            raise self.table.error(row, f"{problem}; give --kappa, or add a column kappa")
+
     def _check_spare(self, row: Row, column: int, above: str | None) -> None:
         """Row numbers and an unchanging remark are plainly not data."""
-        cell = row.cells[column]
-        index = not (self.names[column] or column) or _ROW_NUMBERS.fullmatch(self.keys[column])
-        # Joined tables may each have a row 0.
-        if index and cell.isdecimal() and (cell != above or cell == "0"):
-            follows = cell == "0" or above in (None, str(int(cell[:20]) - 1))
-            if not (follows or (row.quotes_name and not column)):
+        cell, key = row.cells[column], self.keys[column]
+        unnamed = not (self.names[column] or column) or re.fullmatch(r"unnamed\d+", key)
+        # Joined tables may each have a row 0, and a slice in pandas may start anywhere.
+        if (unnamed or key in _ROW_NUMBERS) and cell.isdecimal() and (cell != above or cell == "0"):
+            follows = cell == "0" or (above or "0") == str(int(cell[:20]) - 1)
+            if not (follows or (unnamed and (above is None or row.quotes_name))):
                 self.uneven = column
         elif is_number(cell) or above not in (None, cell):
             raise self.unknown(column)

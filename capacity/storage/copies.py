@@ -10,6 +10,7 @@ from capacity.errors import InputError
 from .records import Sample
 
 CONVINCING = 5  # Fewer trials often agree by chance.
+CONVINCING_PART = 20  # A part has more ways to agree.
 _WAY_ON = "leave the repeats out, or add --independent if they are other trials"
 
 
@@ -24,6 +25,27 @@ def _agreeing(one: Sample, other: Sample) -> int:
     else:
         _, here, there = np.intersect1d(one.numbers, other.numbers, return_indices=True)
     return len(here) if np.array_equal(one.M_N[here], other.M_N[there]) else 0
+
+
+def _is_part(part: Sample, whole: Sample) -> bool:
+    """Whether it has just some of the other's bars, or starts with a stretch of its rows."""
+    if part.tally.total() < CONVINCING_PART:
+        return False
+    if part.tally.items() <= whole.tally.items():
+        return True
+    if part.M_N is None or whole.M_N is None:
+        return False
+    # Rows in sorted order begin alike.
+    start = part.M_N[:CONVINCING_PART]
+    return {-1, 1} <= {*np.sign(np.diff(start))} and start.tobytes() in whole.M_N.tobytes()
+
+
+def _repeats_itself(sample: Sample) -> bool:
+    """Whether its rows are one stretch over and over, as when a table is appended to itself."""
+    columns = [each for each in (sample.values, sample.heights, sample.numbers) if each is not None]
+    rows = np.column_stack(columns).tobytes()
+    times = len(rows) // (rows + rows).find(rows, 1)
+    return times > 1 and len(sample.tally) > 1 and sample.tally.total() >= times * CONVINCING
 
 
 def refuse_copies(samples: list[Sample], numbered: Iterable[Sample]) -> None:
@@ -45,12 +67,15 @@ def refuse_copies(samples: list[Sample], numbered: Iterable[Sample]) -> None:
                     f"{sample.source} repeats trial {numbers[times.argmax()]} of N = {sample.N}, "
                     f"and has no seed column to tell them apart; {_WAY_ON}"
                 )
+        if _repeats_itself(sample):
+            raise InputError(f"at N = {sample.N}, {sample.source} repeats its own rows; {_WAY_ON}")
         others = earlier[sample.experiment, sample.N]
         unmatched[sample.source] -= any(sample.tally == other.tally for other in others)
         for other in others:
             # A small table is suspect only if it repeats others at every size.
             repeats = not unmatched[sample.source] and sample.tally == other.tally
-            if repeats or _agreeing(sample, other) >= CONVINCING:
+            cut = _is_part(sample, other) or _is_part(other, sample)
+            if repeats or cut or _agreeing(sample, other) >= CONVINCING:
                 raise InputError(
                     f"at N = {sample.N}, {sample.source} seems to repeat {other.source}; {_WAY_ON}"
                 )

@@ -111,8 +111,13 @@ def _distinct(results: Results, histogram: bool) -> tuple[Layout, Iterable[Trial
     ranges = results.ranges
     if histogram:
         results.require_M_N()
-        controlled = any(part.detail for part in ranges)
-        return CONTROLLED_HISTOGRAMS if controlled else HISTOGRAMS, _joined(ranges)
+        kept = sum(len(part.trials) for part in ranges if part.detail)
+        if lost := sum(len(part.trials) for part in results.controlled) - kept:
+            raise InputError(
+                f"{lost:,} trials would lose their control, inside a histogram's range that lacks "
+                "it; keep the files apart, and give them all to the analysis commands"
+            )
+        return CONTROLLED_HISTOGRAMS if kept else HISTOGRAMS, _joined(ranges)
     results.require_single_trials("to merge without --histogram")
     return results.full_layout, results.distinct_batches()
 

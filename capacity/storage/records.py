@@ -61,8 +61,14 @@ class Sample:
     N: int
     tally: Counter[int]
     source: str
-    M_N: Integers | None = None  # In order, where each row is one trial.
+    values: Integers | None = None  # Each row's M_N, in order.
     numbers: Integers | None = None  # The table's own trial numbers.
+    heights: Integers | None = None  # Each row's number of trials, unless each is one.
+
+    @property
+    def M_N(self) -> Integers | None:
+        """Each trial's, if it has a row of its own."""
+        return self.values if self.heights is None else None
 
 
 Record = Trials | Histogram | Sample

@@ -5,14 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import repeat
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from capacity.files.tables import Row
 from capacity.model.instances import TRIAL_LIMIT
-from capacity.model.trials import Batch, Family, Integers, Measured, Trials
+from capacity.model.trials import Batch, Family, Measured, Trials
 
 from .columns import EMPTY, Columns
 from .consistency import contradiction
@@ -33,20 +32,21 @@ def _trials(columns: Columns) -> Iterator[Trials]:
     layout = columns.origin.layout
     for _, family, rows in columns.groups():
         numbers, lines = columns.wholes(rows, "trial"), np.array([row.line for row in rows])
-        trials = vars(Trials(family, numbers, lines=lines, source=columns.table.name))
+        trials = Trials(family, numbers, lines=lines, source=columns.table.name)
         if layout is TRIALS:
-            yield Batch(**trials, **_results(columns, rows, family.N))
+            yield _batch(columns, rows, trials)
         else:
             _, *names = layout.results
             values = [{name: columns.value(row, name) for name in names} for row in rows]
             for row, cells in zip(rows, values, strict=True):
                 if problem := contradiction(layout.name, family, cells):
                     raise DamagedRow(columns.table.error(row, problem))
-            yield Measured(**trials, values=values)
+            yield Measured(**vars(trials), values=values)
 
 
-def _results(columns: Columns, rows: list[Row], N: int) -> dict[str, Any]:
-    """The fields of a Batch, if each trial's M_N, witness and counts fit together."""
+def _batch(columns: Columns, rows: list[Row], trials: Trials) -> Batch:
+    """The trials with their results, if each one's M_N, witness and counts fit together."""
+    N = trials.family.N
 
     def require(sound: ArrayLike, problem: str) -> None:
         if not np.all(sound):
@@ -75,7 +75,8 @@ def _results(columns: Columns, rows: list[Row], N: int) -> dict[str, Any]:
         require(np.bincount(owners[wrong]) == 0, problem)
     if columns.has("control"):
         control = np.array([columns.control(row, "control") for row in rows], float)
-    return dict(counts_from=start, M_N=M_N, witnesses=witnesses, counts=counts, control=control)
+    results = start, M_N, witnesses, counts, control
+    return Batch(trials.family, trials.trials, *results, lines=trials.lines, source=trials.source)
 
 
 @lru_cache(4096)
@@ -121,13 +122,12 @@ def _samples(columns: Columns) -> Iterator[Sample]:
     one_row_a_bar = names == ["M_N"]
     for (line, family), pieces in parts.items():
         table = dict(zip(names, np.hstack(pieces), strict=True))
-        M_N, bars = table["M_N"], Counter[int]()
+        M_N, heights, bars = table["M_N"], table.get("trials"), Counter[int]()
         for value, height in zip(M_N.tolist(), table.get("trials", repeat(1)), strict=False):
             bars[value] += int(height)
         one_row_a_bar &= len(bars) == len(M_N)
         name = columns.table.name + f" from line {line}" * bool(line)
         if bars.total():
-            single = None if "trials" in table else M_N
-            yield Sample(family.experiment, family.N, +bars, name, single, table.get("trial"))
+            yield Sample(family.experiment, family.N, +bars, name, M_N, table.get("trial"), heights)
     if one_row_a_bar and columns.uneven is not None:
         raise columns.unknown(columns.uneven)

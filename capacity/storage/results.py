@@ -178,8 +178,11 @@ class Results:
     @cached_property
     def ranges(self) -> list[Histogram]:
         """Every numbered trial exactly once, in order. Gaps between the ranges are logged."""
-        families = sorted({*self.ledgers, *self._histograms})
-        ranges = [part for family in families for part in self._disjoint(family)]
+        ranges = [
+            part
+            for family in sorted({*self.ledgers, *self._histograms})
+            for part in _disjoint(family, self.held(family), self._histograms.get(family, []))
+        ]
         gaps = [
             (part.family, range(part.trials.stop, following.trials.start))
             for part, following in pairwise(ranges)
@@ -193,35 +196,39 @@ class Results:
             )
         return ranges
 
-    def _disjoint(self, family: Family) -> list[Histogram]:
-        single = self.held(family)
-        outside = np.ones(len(single), bool)
-        kept: list[Histogram] = []
-        histograms = self._histograms.get(family, [])
-        for histogram in sorted(
-            histograms, key=lambda h: (h.trials.start, -h.trials.stop, -h.detail)
-        ):
-            inside = single.positions(histogram.trials)
-            _check_part(tally(single.M_N[inside]), "the trial files", histogram)
-            controlled = single[inside].has_control
-            if len(controlled) == len(histogram.trials) and (
-                controlled.all() or not histogram.detail
-            ):
-                continue
-            if not kept or kept[-1].trials.stop <= histogram.trials.start:
-                kept.append(histogram)
-                outside[inside] = False
-            elif histogram.trials.stop <= kept[-1].trials.stop:
-                _check_part(histogram.tally, str(histogram), kept[-1])
-            else:
-                raise InputError(
-                    f"{kept[-1]} partly overlap {histogram}, for {family}; histograms cannot be "
-                    "split, so leave one out or give the trial files"
-                )
-            if not kept[-1].detail and (histogram.detail or controlled.any()):
-                log.warning("%s lack the control, so it is left out for those among them", kept[-1])
-        kept += (single[outside] if kept else single).histograms(family)
-        return sorted(kept, key=lambda part: part.trials.start)
+    @cached_property
+    def controlled(self) -> list[Histogram]:
+        """Every trial that has the control exactly once, also inside a range that lacks it."""
+        parts = []
+        for family in sorted({*self.ledgers, *self._histograms}):
+            histograms = [each for each in self._histograms.get(family, []) if each.detail]
+            if histograms or self.ledgers.get(family, Ledger()).control is not None:
+                single = self.held(family)
+                parts += _disjoint(family, single[single.has_control], histograms)
+        return parts
+
+
+def _disjoint(family: Family, single: Held, histograms: list[Histogram]) -> list[Histogram]:
+    outside = np.ones(len(single), bool)
+    kept: list[Histogram] = []
+    for histogram in sorted(histograms, key=lambda h: (h.trials.start, -h.trials.stop, -h.detail)):
+        inside = single.positions(histogram.trials)
+        _check_part(tally(single.M_N[inside]), "the trial files", histogram)
+        controlled = single[inside].has_control
+        if len(controlled) == len(histogram.trials) and (controlled.all() or not histogram.detail):
+            continue
+        if not kept or kept[-1].trials.stop <= histogram.trials.start:
+            kept.append(histogram)
+            outside[inside] = False
+        elif histogram.trials.stop <= kept[-1].trials.stop:
+            _check_part(histogram.tally, str(histogram), kept[-1])
+        else:
+            raise InputError(
+                f"{kept[-1]} partly overlap {histogram}, for {family}; histograms cannot be "
+                "split, so leave one out or give the trial files"
+            )
+    kept += (single[outside] if kept else single).histograms(family)
+    return sorted(kept, key=lambda part: part.trials.start)
 
 
 def load_results(

@@ -84,13 +84,14 @@ class FrameSource(Origin):
     def __init__(self, frame: "pd.DataFrame", name: str, hints: Hints) -> None:
         super().__init__(name, hints)
         # After a groupby, the index holds columns, and the rest may be a Series.
-        names = [level for level in frame.index.names if level not in getattr(frame, "columns", ())]
+        frame = frame if frame.ndim == 2 else frame.to_frame()  # type: ignore[operator]
+        names = [level for level in frame.index.names if level not in frame.columns]
         self.frame = (
             frame.reset_index(allow_duplicates=True) if any(names) or len(names) > 1 else frame
         )
 
     def records(self) -> Iterator[Record]:
-        return table_records(Columns(_FrameTable(self.name, self.frame), self, exact=True))
+        return table_records(Columns(_FrameTable(self.name, self.frame), self))
 
 
 class FileSource(Origin):
@@ -170,7 +171,7 @@ class FileSource(Origin):
             line += chunk.count(b"\n", 0, zero)
             raise DamagedRow(f"{self.name}, line {line}: part of it is zero bytes")
         table = Table(io.BytesIO(self._own.header + chunk), self.name, line - 1)
-        return table_records(Columns(table, self, exact=True, own=self._own))
+        return table_records(Columns(table, self, self._own))
 
 
 Source = FileSource | FrameSource
@@ -203,6 +204,8 @@ def open_sources(paths: "Input | Iterable[Input]", hints: Hints) -> list[Source]
     sources: dict[object, Source] = {}
     for place, item in enumerate(items, 1):
         if not isinstance(item, str | PathLike):
+            if not hasattr(item, "to_csv"):
+                raise InputError(f"results are paths or DataFrames, not {type(item).__name__}")
             name = "the DataFrame" if len(items) == 1 else f"the DataFrame in place {place}"
             sources[id(item)] = FrameSource(item, name, hints)
         elif (path := Path(item)).is_file() and str(path) != "-":

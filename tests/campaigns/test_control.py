@@ -75,6 +75,17 @@ def test_ranges_with_and_without_the_control_stay_apart(run, tmp_path):
     assert capacity.summary(path).controlled_mean.isna().tolist() == [False, True]
 
 
+def test_a_wider_range_without_the_control_does_not_hide_it(run, tmp_path):
+    some = run("some.csv", trials=30, first_trial=10, control=True)
+    expected = capacity.summary([plain := run(trials=100), some])
+    assert expected.controlled_mean[0] != expected["mean"][0]
+    wide = histogram_of(plain, tmp_path / "wide")
+    for inner in (some, histogram_of(some, tmp_path / "narrow")):
+        assert_frame_equal(capacity.summary([wide, inner]), expected)
+        with pytest.raises(capacity.InputError, match="30 trials would lose their control"):
+            histogram_of([wide, inner], tmp_path / "joined")
+
+
 def test_a_range_may_know_only_the_sum_of_its_controls(run, tmp_path):
     [part] = load_results(path := run(control=True)).ranges
     text = CONTROLLED_HISTOGRAMS.text(replace(part, residual_squares=None))

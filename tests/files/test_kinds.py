@@ -27,6 +27,8 @@ CLEAN = """\
 1.001,-0.051,0.16,-0.716,0.051,-0.143
 """
 FRAME = pd.read_csv(io.StringIO(CLEAN), header=None)
+TIERS = FRAME.set_axis(pd.MultiIndex.from_product([["u", "v"], range(3)]), axis=1)
+WHOLE = FRAME.mul(3).astype(int).set_axis([9, 31, 2, 17, 5, 44, 12, 1, 7, 3])
 SIGNS = [1, -1, -1, 1, 1, -1, 1, -1, 1, 1]
 TEN = (6, 10, [64, 32, 7, 7, 2])
 THREE = "0.5 -1.2 0.3\n0.1 0.2 -0.4\n-0.7 0.6 0.9\n"
@@ -119,11 +121,30 @@ READ = {
     "coordinates": ("x y z\n" + THREE, None, (3, 3, [8, 4, 2])),
     "y beside a class": ("x1,y,class\n" + CLASSES, "class", (2, 6, [4, 2, 2, 1, 1])),
     "row of blanks": ("1,2,-3\n,,\n-1,0.5,2\n", None, (3, 2, [8, 5, 1])),
+    "pandas, some columns": (FRAME.set_axis([3, 7, 8, 20, 1, 0], axis=1).to_csv(), None, TEN),
+    "pandas, two indices": (
+        pd.concat({0: FRAME[:4], 1: FRAME[4:]}).add_prefix("x").to_csv(),
+        None,
+        TEN,
+    ),
+    "pandas, two tiers": (TIERS.to_csv(), None, TEN),
+    "sodium": ("RI,Na,Mg,Al,Si,K\n" + CLEAN, None, TEN),
+    "file names": (FRAME.rename(lambda n: f"a/{n}.png").to_csv(header=False), None, TEN),
     "Octave": (OCTAVE.format("G", 3) + THREE, None, (3, 3, [8, 4, 2])),
 }
 
 STOPS = {
     "pandas, no index": (FRAME.to_csv(index=False), "line 1: .* give --header"),
+    "two tiers, no index": (TIERS.to_csv(index=False), "line 2: .* give --header"),
+    "joined indices": (FRAME[:4].to_csv(header=False) * 2, "give --index"),
+    "joined, in another order": ("# a b\n1.5 2\n# b a\n2 1.5\n", "line 3: .* another order"),
+    "a shuffled index among integers": (WHOLE.to_csv(header=False), "give --index"),
+    "R's row names alone": ('"2" 3 -1\n"5" -2 6\n"7" 1 5\n"9" 2 -3\n', "give --index"),
+    "R's X": (FRAME.add_prefix("V").assign(X=WHOLE.index).to_csv(), "give --ignore 8"),
+    "an id run together": (WHOLE[:4].rename_axis("IMAGEID").add_prefix("x").to_csv(), "--index"),
+    "X and y in a comment": ("# X, y\n" + CLASSES, "give --labels"),
+    "y_train": ("a,b,y_train\n" + CLASSES, "give --labels y_train"),
+    "names that start with digits": ("400nm,410nm\n0.5,1\n", "'400nm' .* give --header"),
     "ragged": (CLEAN.replace(",0.527", ""), "line 4: expected 6 columns but found 5"),
     "missing": (CLEAN.replace("-0.122", "NaN"), "line 3, column 4: 'NaN'"),
     "label in a comment": (COMMENT_HEADER, "give --labels label"),
@@ -185,6 +206,16 @@ def test_a_doubtful_file_stops_in_one_line(read, kind):
 def test_labels_are_not_taken_from_another_column_than_the_header_names(read):
     with pytest.raises(InputError, match="column 1 is named label"):
         read("label,x1,x2,x3\n1,1,1,1\n-1,1,1,1\n1,1,-1,1\n", "last")
+
+
+def test_a_header_of_numbers_is_data_in_no_part_of_a_joined_file(read):
+    joined = FRAME[:4].to_csv(index=False) + FRAME[4:].to_csv(index=False)
+    with pytest.raises(InputError, match="line 6: this may be the header again"):
+        read(joined, header=True)
+    expected = read(CLEAN).G.tolist()
+    assert read(joined.replace("0,1,2,3", "# 0,1,2,3")).G.tolist() == expected
+    assert read(TIERS.to_csv(index=False), header=True).G.tolist() == expected
+    assert read("a,a,b,b,c,c\n" + CLEAN, header=True).G.tolist() == expected
 
 
 def test_a_row_of_blanks_is_noted(read):

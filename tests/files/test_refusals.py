@@ -11,6 +11,7 @@ import sys
 import numpy as np
 import pytest
 
+import capacity
 from capacity_cli.main import main
 
 MEGABYTE = 1 << 20
@@ -34,11 +35,12 @@ def cap_memory():
     [
         (b"", b"1,", "a line of over 1,000,000 characters"),
         (b"", b"10," * 999 + b"10\n", "over 5,000,000 entries"),
+        (b"", b"\n", "MB of blanks"),
         (npy_header((1 << 14, 1 << 14)), b"\0", "at most 100,000,000"),
         (b"%%MatrixMarket matrix coordinate real general\n99999 99999 1\n1 1 1\n", b"", "limit"),
         (None, None, "not a text table"),
     ],
-    ids=["long line", "many entries", "npy", "Matrix Market", "endless"],
+    ids=["long line", "many entries", "blanks", "npy", "Matrix Market", "endless"],
 )
 def test_limits_hold_within_one_gigabyte(cli, tmp_path, start, unit, message):
     if start is not None:
@@ -58,6 +60,7 @@ def test_limits_hold_within_one_gigabyte(cli, tmp_path, start, unit, message):
         ("theory amp --kappa 0 --kappa 0.5", "--kappa takes one value"),
         ("solve G.svg --model symmetric", "needs a margin"),
         ("enumerate --N 56 --trials 1 --model symmetric", "needs a margin"),
+        ("enumerate --N 8,56 --trials 1 --model symmetric --kappa 0", "give a margin"),
         ("theory amp G.svg --plot G.svg", "would overwrite an input"),
         ("summary other.csv G.svg --plot link.svg", "would overwrite an input"),
         ("solve loop.csv", "cannot read loop.csv"),
@@ -76,6 +79,13 @@ def test_mistakes_are_one_line(tmp_path, monkeypatch, capsys, command, message):
     (error,) = capsys.readouterr().err.splitlines()
     assert message in error
     assert (tmp_path / "G.svg").read_text() == "1,2\n"
+
+
+def test_a_slab_of_no_width_is_refused_only_for_long_rows_of_real_numbers():
+    with pytest.raises(capacity.InputError, match="give a margin"):
+        capacity.solve(capacity.instance(56, 0, rows=3), model="symmetric")
+    assert capacity.solve([[1] * 56, [1] * 55 + [0]], model="symmetric").M_N == 1
+    assert capacity.run_trials(12, 3, model="symmetric").M_N.tolist() == [0, 0, 0]
 
 
 @pytest.mark.parametrize(("closed", "file", "status"), [(0, "-", 2), (1, "G", 0), (2, "G", 0)])

@@ -2,12 +2,14 @@
 
 import gzip
 import io
+import os
 import random
 import re
 import resource
 import shutil
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -55,6 +57,8 @@ def trials_and_mean(source):
         ("N,M_N\n8,6\n8,7\nn,m_n\n8,7\n", (3, 6.667)),
         ('"N" "M_N"\n"4" 8 6\n"5" 8 7\n', (2, 6.5)),
         (",Unnamed: 0,N,M_N,by\n0,4,8,6,me\n0,5,8,7,me\n", (2, 6.5)),
+        ('"","N","M_N"\n"2",8,6\n"9",8,7\n', (2, 6.5)),
+        (",N,M_N\n30,8,6\n120,8,7\n4,8,7\n", (3, 6.667)),
         ("N,M_N\r\n8,6\r\n8,7\r\n".encode("utf-16"), (2, 6.5)),
     ],
 )
@@ -68,6 +72,9 @@ def test_every_row_counts_once(content, expected):
         ("N,M_N,?\r\n8,6,0\r\n8,7,0\r\n8,3,1\r\n8,2,1\r\n", "?"),
         ("seed,N,M_N,shots\n0,8,6,30\n0,8,7,120\n1,8,6,25\n1,8,7,130\n", "shots"),
         ("N,M_N,n\n8,6,30\n8,7,120\n", "n"),
+        (",N,M_N\n30,8,6\n120,8,7\n", "1"),
+        ("N,M_N,x\n8,6,300\n", "x"),
+        ("N,M_N,x\n8,6,30\n8,7,1\n", "x"),
         ("N,M_N,\n8,6,30\n8,7,120\n", "3"),
         ("seed,trial,N,M_N,K\n0,0,8,6,0\n0,1,8,3,1\n", "K"),
         ("N,M_N,counts\n8,6,10\n8,7,10\n", "counts"),
@@ -87,6 +94,40 @@ def test_a_dataframe_keeps_the_columns_in_its_index():
     assert capacity.summary(table.set_index("kappa")).trials.tolist() == [2, 1]
     with pytest.raises(InputError, match="may weigh or split"):
         capacity.summary(pd.concat(dict(list(table.groupby("kappa")[["N", "M_N"]]))))
+
+
+def test_a_series_of_heights_is_a_histogram():
+    heights = pd.DataFrame({"N": 8, "M_N": [6, 7, 7]}).value_counts()
+    assert trials_and_mean(heights.rename("trials")) == (3, 6.667)
+    with pytest.raises(InputError, match="column count may weigh"):
+        capacity.summary(heights)
+
+
+def test_verify_says_what_it_assumes(caplog):
+    pd.read_csv(io.StringIO(THREE)).drop(columns="kappa").to_csv("table.csv")
+    capacity.verify("table.csv")
+    assert "Assumed, as table.csv does not say: κ = 0." in caplog.text
+    assert command("verify", "table.csv", "--kappa", "0.25").exit_code == 0
+    assert not capacity.verify("table.csv", kappa=2).ok
+
+
+def test_a_remark_may_not_contradict_the_assumed_margin():
+    saved("kappa,0.5\nN,M_N\n8,6\n8,7\n")
+    with pytest.raises(InputError, match=r"line 1: this line has κ = 0\.5, but 0 is assumed"):
+        capacity.summary("table.csv")
+    assert capacity.summary("table.csv", kappa=0.5).trials.tolist() == [2]
+    with pytest.raises(InputError, match="line 4: this line has κ = 1"):
+        capacity.summary(saved("N,M_N\n# κ = 0.0\n8,6\n# κ = 1\n8,2\n"))
+
+
+def test_the_copy_of_a_pipe_leaves_half_the_disk(monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(free=len(THREE)))
+    reading, writing = os.pipe()
+    with os.fdopen(reading):
+        with os.fdopen(writing, "w") as pipe:
+            pipe.write(THREE)
+        with pytest.raises(InputError, match="half the free space"):
+            capacity.summary(f"/dev/fd/{reading}")
 
 
 def test_what_is_assumed_is_said_and_can_be_supplied():
@@ -127,6 +168,11 @@ def test_no_copy_counts_twice():
         ["run.csv", capacity.read_histogram("run.csv")],
         ["bare.csv", shutil.copy("bare.csv", "copy.csv")],
         ["bare.csv", bare.head(25)],
+        ["run.csv", bare[15:]],
+        [pd.concat([bare] * 3)],
+        [pd.concat([capacity.read_histogram("run.csv")] * 2)],
+        ["run.csv", bare[bare.M_N > 6].sample(frac=1, random_state=0)],
+        [bare[:35], bare[12:]],
         [saved(Path("bare.csv").read_text() * 2)],
         [pd.concat([numbered, numbered])],
     ]:
