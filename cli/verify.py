@@ -34,7 +34,7 @@ def _what_it_proves(result: "Verification") -> str:
 @click.argument("files", nargs=-1, required=True, type=options.PATH)
 @click.option("--recompute", type=int, default=0, metavar="K", help="Solve K random trials again.")
 @click.option("--sample-seed", type=int, help="Picks those trials.  [default: random]")
-@table_options
+@table_options  # type: ignore[arg-type]
 @options.threads
 @options.output_format
 def command(

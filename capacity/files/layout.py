@@ -231,9 +231,9 @@ class Layout:
         if by_name and numbers and (distinct or (column == self.columns[0] and not name)):
             return True
         hinted = _may_be_index_name(name) or (first and self._typical.quotes_name)
-        by_name = by_name or (hinted and distinct and numbers[3:])
+        doubtful = by_name or (hinted and distinct and numbers[3:])
         others = (row.cells[at] for row in self.rows for at in self.columns if at != column)
-        if by_name or ((first or _counts_up(numbers)) and _may_be_numbering(numbers, others)):
+        if doubtful or ((first or _counts_up(numbers)) and _may_be_numbering(numbers, others)):
             raise self._unclear_index(column, "--index" if first else f"--ignore {column + 1}")
         return False
 

@@ -65,7 +65,7 @@ def rereader(descriptor: int, more: Iterable[bytes] = ()) -> io.BufferedReader:
 def _texts(column: "pd.Series") -> list[str]:
     if column.dtype.kind in "iuf":  # Each distinct number is spelt once. NaN has the code −1.
         codes, values = column.factorize()
-        texts = np.array([*map(str, values.to_numpy()), ""], object)[codes]
+        texts = np.array([*map(str, np.asarray(values)), ""], "O")[codes]
     else:
         lists = len(column) and isinstance(column.iloc[0], tuple)
         texts = (column.map(cell_text) if lists else column).astype("string").to_numpy(na_value="")

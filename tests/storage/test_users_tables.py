@@ -109,6 +109,8 @@ def test_verify_says_what_it_assumes(caplog):
     assert "Assumed, as table.csv does not say: κ = 0." in caplog.text
     assert command("verify", "table.csv", "--kappa", "0.25").exit_code == 0
     assert not capacity.verify("table.csv", kappa=2).ok
+    with pytest.raises(InputError, match="--model is only for tables without"):
+        capacity.verify("table.csv", model="symmetric")
 
 
 def test_a_remark_may_not_contradict_the_assumed_margin():
