@@ -29,7 +29,7 @@ from capacity.engines.enumerator._tables cimport (
 cdef enum:
     # Further constraints share the last GROUP tables, so that memory is bounded at any depth.
     TABLES = 1024
-    # Σ|a| is rounded to this many bits, which leaves room in 32 for thresholds and levels.
+    # The inner and middle Σ|a| is rounded to this many bits, which leaves room in 32 for levels.
     SUM_BITS = 28
     ORDERING_ROWS = 6
 
@@ -169,27 +169,26 @@ cdef class Enumerator(Engine):
 
     cdef int32_t threshold(self, const Table* table, int64_t number) noexcept nogil:
         """What the inner and middle spins of this block must add up to."""
-        cdef int32_t base = table.bound
+        cdef int64_t base = table.bound
         cdef int j
         for j in range(self.outer):
-            base -= table.outer[j] * (2 * <int32_t>(number >> j & 1) - 1)
-        return base
+            base -= table.outer[j] & -(number >> j & 1)
+        return max(-(2 << SUM_BITS), min(base >> table.shift, 2 << SUM_BITS)) - table.offset
 
     cdef int build_table(self, Table* table, Py_ssize_t row, int sign) except -1 nogil:
         cdef const int64_t* a = self.rows.digits(row)
         cdef int32_t[MAX_N] rounded
         cdef int64_t[BITS] keys
         cdef int64_t[BITS] spare
-        cdef int64_t reach = 0, all_bits = a[self.N], bound
+        cdef int64_t reach = 0, all_bits = a[self.N]
         cdef int32_t error, lowest
         cdef int j, k, shift
         for j in range(self.N):
-            reach += llabs(a[j])
+            reach += llabs(a[self.order[j]]) * (j < self.inner + self.middle)
             all_bits |= a[j]
-        shift = max(0, bit_length(reach) - SUM_BITS)
-        for j in range(self.N):
+        shift = table.shift = max(0, bit_length(reach) - SUM_BITS)
+        for j in range(self.inner + self.middle):
             rounded[j] = sign * a[self.order[j]] >> shift
-        bound = max(-(2 << SUM_BITS), min(a[self.N] >> shift, 2 << SUM_BITS))
 
         # Each of a_1 … a_N and b moves by less than 2 units: 1 from the shift, 1 from lower limbs.
         error = 2 * (self.N + 1) if all_bits & ((<int64_t>1 << shift) - 1) else 0
@@ -199,7 +198,7 @@ cdef class Enumerator(Engine):
 
         sort_sums(rounded, self.inner, keys, spare)
         lowest = keys[0] >> 32
-        table.bound, table.doubt, table.top = bound - error - lowest, 2 * error, 1 - 2 * lowest
+        table.offset, table.doubt, table.top = error + lowest, 2 * error, 1 - 2 * lowest
         table.bucket_shift = max(
             0, bit_length(table.top) - (BUCKET_BITS - INNER_SPINS + self.inner)
         )
@@ -213,8 +212,10 @@ cdef class Enumerator(Engine):
         for j in range(self.middle):
             for k in range(1 << j):
                 table.middle[(1 << j) + k] = table.middle[k] + 2 * rounded[self.inner + j]
+        table.bound = a[self.N]  # with every outer spin down
         for j in range(self.outer):
-            table.outer[j] = rounded[self.inner + self.middle + j]
+            table.outer[j] = 2 * sign * a[self.order[self.inner + self.middle + j]]
+            table.bound += table.outer[j] // 2
         return self.spend(5 << self.inner)
 
     cdef int settle(

@@ -8,6 +8,7 @@ from capacity.engines.core.digits import Digits
 from capacity.engines.presolve import equal_columns
 
 ROWS_A_SPIN = 20
+LEAST_DENSITY = 0.6
 # Independent Gaussian rows give about 1, 1 and 3 for the three figures below.
 MOST_OVERLAP, MOST_DRIFT, LEAST_KURTOSIS, MOST_KURTOSIS = 1.5, 2.5, 1.5, 4.5
 
@@ -28,10 +29,11 @@ def examine(digits: Digits) -> Structure:
         N * (np.square(first @ first.T).sum() - len(first)) / max(1, len(first) ** 2 - len(first))
     )
     drift = np.square(rows.sum(axis=0)).sum() / len(rows)
-    kurtosis = N**2 * np.square(first * first).mean()  # low for ±1 entries, high for sparse rows
+    kurtosis = N**2 * np.square(first * first).mean()  # low for ±1 entries, high for uneven ones
+    sparse = np.count_nonzero(first) < LEAST_DENSITY * first.size
     distinct = len(set(np.abs(digits[0, 0, :-1]).tolist())) == N
     points = N if distinct else np.log2(1 + np.bincount(equal_columns(digits).labels)).sum()
     plain = (
         overlap < MOST_OVERLAP and drift < MOST_DRIFT and LEAST_KURTOSIS < kurtosis < MOST_KURTOSIS
     )
-    return Structure(bool(plain and points == N), float(points))
+    return Structure(bool(plain and not sparse and points == N), float(points))

@@ -184,6 +184,16 @@ def test_two_huge_columns(scale):
     assert capacity.solve(G, counts="none").M_N == max(2 * odd + 1, 2 * even)
 
 
+@pytest.mark.parametrize("N, scale", [(28, 1e9), (22, 1e14), (20, 1e30)])
+def test_counts_with_two_huge_columns(N, scale):
+    """Half of their settings pass every row, or fail it, and the others leave it to the rest."""
+    G = np.random.RandomState(N).standard_normal((2 * N, N))
+    G[:, 0] = G[:, 1] = scale * (1 + np.abs(G[:, 0]))
+    rest = capacity.solve(G[:, 2:]).counts
+    Z = [2 ** (N - 2) + 2 * count for count in rest + [0] * (2 * N + 1 - len(rest))]
+    assert matrix_problem(G, 0, "halfspace").enumerate().counts == [2**N, *Z[1:]]
+
+
 def test_a_teacher_followed_by_other_rows():
     random = np.random.RandomState(0)
     G, teacher = random.standard_normal((1110, 96)), random.choice([-1, 1], 96)

@@ -12,8 +12,9 @@ cdef extern from "enumerator/tables.h" nogil:
         Bitset* at_least
         int32_t* levels
         int32_t* middle
-        int32_t* outer
-        int32_t bound, doubt, bucket_shift, top
+        int64_t* outer
+        int64_t bound
+        int32_t shift, offset, doubt, bucket_shift, top
         int64_t constraint
 
     ctypedef struct Doubt:

@@ -21,8 +21,8 @@ typedef struct {
     int32_t levels[BITS + 2];   /* the distinct inner sums less the lowest, rising; then a stop */
     int32_t middle[SETTINGS];   /* the sum over the block's spins, for each setting */
     uint16_t first_level[(1 << BUCKET_BITS) + 64]; /* by bucket: the first level not below it */
-    int32_t outer[MAX_OUTER_SPINS];
-    int32_t bound;
+    int64_t outer[MAX_OUTER_SPINS], bound; /* not rounded, since huge entries may cancel */
+    int32_t shift, offset;      /* round them, and take them to a level */
     int32_t doubt;              /* a level less than this above a threshold may still fail */
     int32_t bucket_shift;
     int32_t top;                /* the highest level, plus one */
