@@ -54,7 +54,9 @@ def _print_result(result: Result, setting: str) -> None:
     if not result.proved:
         return
     if result.counts_from is None:
-        click.echo(f"Not counted; --counts {max(1, M_N - 3)} would count the last few Z(M).")
+        first = max(1, M_N - 3)
+        unless = ", unless they are too large" * bool(result.all_satisfied)
+        click.echo(f"Not counted; --counts {first} would count the last few Z(M){unless}.")
     elif not result.counts:
         click.echo(f"Z(M) = 0 for every M ≥ {result.counts_from}.")
 

@@ -17,7 +17,7 @@ T = TypeVar("T")
 BRIEF_SECONDS = 0.05
 # Work this short is not worth a look at the matrix.
 GLANCE_SECONDS = 0.01
-# The search is late once it has taken so many times what random rows would.
+# An engine is late once it has taken so many times what random rows would.
 LATENESS = 3
 SECONDS_A_POINT = 1e-6  # for the LP engine to count through every point
 
@@ -25,7 +25,7 @@ SECONDS_A_POINT = 1e-6  # for the LP engine to count through every point
 class Attempt(NamedTuple):
     """An engine, the seconds that random rows would take it, and those after which it gives way.
 
-    Once a search has taken `late` seconds, the LP engine races it in earnest.
+    Once it has taken `late` seconds, the LP engine races it in earnest.
     """
 
     engine: Literal["lp", "search", "enumerator"]
@@ -61,7 +61,10 @@ def plan(
             attempts, late = [Attempt("lp", math.inf, budget)], 0
     if cube == math.inf or cube > (seconds if counting else min(seconds, BRIEF_SECONDS)):
         attempts.append(Attempt("search", seconds, cube, late))
-    return attempts if cube == math.inf else [*attempts, Attempt("enumerator", cube)]
+    if cube < math.inf:  # near ties can slow even the enumerator
+        late = LATENESS * cube if examine and attempts and not counting else None
+        attempts.append(Attempt("enumerator", cube, math.inf, late))
+    return attempts
 
 
 def first_to_finish(attempts: Sequence[A], run: Callable[[A], T]) -> T:

@@ -163,10 +163,10 @@ class Problem:
         def run(attempt: Attempt) -> Found:
             if attempt.engine == "lp":
                 return self.grow(forest(), attempt.budget)
-            if attempt.engine == "enumerator":
-                return self.enumerate(collection)
             self.race = None if attempt.late is None else Race(forest, self.control, attempt.late)
             try:
+                if attempt.engine == "enumerator":
+                    return self.enumerate(collection)
                 if first is None:
                     return self.search(attempt.budget)
                 return self.search_for_all(first, collection, attempt.budget)
@@ -222,7 +222,11 @@ class Problem:
         stalled = min(BRIEF_SECONDS + 5 * self.costs.search, 0.5)
         control.restart(None if kind is Enumerator else ceiling, stalled)
         report = self.progress and self._report
-        return Team(kind, self.new_rows, self.kernel, self.threads, control, report, budget, stint)
+        team = Team(kind, self.new_rows, self.kernel, self.threads, control, report, budget, stint)
+        if self.race:
+            self.race.searched = control.seconds  # in earlier stints
+            team.lead.companion = self.race.take_turn
+        return team
 
     def enumerate(self, collection: Collection | None = None) -> Team[Enumerator]:
         team = self.team(Enumerator, math.inf)
@@ -240,11 +244,8 @@ class Problem:
 
     def _searchers(self, budget: float) -> Team[Search]:
         team = self.team(Search, budget)
-        if self.race:
-            self.race.searched = self.control.seconds  # in earlier stints
-            if self.costs.search > 1:
-                team.recall("walk", partial(self._walk, self.race.forest()))
-            team.lead.companion = self.race.take_turn
+        if self.race and self.costs.search > 1:
+            team.recall("walk", partial(self._walk, self.race.forest()))
         return team
 
     def _walk(self, forest: Forest) -> int:

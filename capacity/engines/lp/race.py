@@ -1,4 +1,7 @@
-"""The LP engine beside the search, on the same threads. They share the best, and either may win."""
+"""The LP engine beside another, mostly the search, on the same threads.
+
+They share the best, and either may win.
+"""
 
 from collections.abc import Callable
 
