@@ -14,7 +14,7 @@ from .output import note, print_records
 def command(seed: int, output_format: str) -> int:
     """Check that this install computes exact answers.
 
-    Both engines run on every kernel that this processor has, against each other and a naive
+    The engines run on every kernel that this processor has, against each other and a naive
     reference, on Gaussian, tied, nearly tied and wildly scaled rows.
     Trials are then written, merged and read back. Exits with 1 on any mismatch.
 
