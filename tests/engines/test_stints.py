@@ -17,6 +17,8 @@ from capacity.engines.core import agenda
 from capacity.engines.limits import resolve_threads
 from capacity.engines.lp import forest
 from capacity.engines.search import passes
+from capacity.engines.search._search import Search
+from capacity.engines.search.schedule import Part
 from capacity.engines.solving import matrix_problem
 from capacity.model.reference import naive_counts, rows_satisfied
 
@@ -148,6 +150,16 @@ def test_a_sweep_that_is_done_again_counts_once(solved_instance, short_turns, mo
     assert team.lead.swept_spins < 25
     assert team.counts[7] == team.collected == expected.Z
     assert (team.lead.spin_sums / expected.Z == expected.mean).all()
+
+
+def test_a_long_look_at_a_large_subcube_is_not_taken_for_a_sweep():
+    """With very many rows it outlasts a turn. It must advance, and no sweep holds over 64 spins."""
+    G = np.resize(np.random.RandomState(0).randint(-9, 10, (8, 96)) * 1.0, (22_000, 96))
+    engine = matrix_problem(G, 0, "halfspace").team(Search, 1e9).lead
+    swept = engine.swept_spins
+    engine.take_turn(Part(bytes(96), aim=len(G)), 1e-6)
+    assert engine.swept_spins == swept <= 64
+    assert [part.spins.count(0) for part, _ in engine.rest] == [95, 95]
 
 
 def test_the_search_gives_way_over_many_stints(path):

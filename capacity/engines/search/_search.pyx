@@ -116,8 +116,10 @@ cdef class Search(Engine):
 
     cdef int check(self) except -1 with gil:
         Engine.check(self)
-        if self.worked > MOST_TURNS * self.turn and self.spins().count(0) > FEW_SPINS:
-            raise SweepTooLong
+        if self.worked > MOST_TURNS * self.turn:
+            # A larger subcube is only being surveyed, and must not become the size of a sweep.
+            if FEW_SPINS < self.spins().count(0) <= self.swept_spins:
+                raise SweepTooLong
         return 0
 
     def aims(self):
@@ -211,6 +213,7 @@ cdef class Search(Engine):
         of false leaves pass: then splitting it scales the rows afresh to the spins left."""
         cdef int8_t[MAX_N] x
         cdef int side
+        cdef Py_ssize_t target
         cdef int64_t leaves = 0, nodes_before = self.frontier.nodes, version = self.rows.version
         self.frontier.start(self.looseness, not (self.counting or self.flooded))
         while self.frontier.highest:
@@ -218,7 +221,8 @@ cdef class Search(Engine):
             while self.frontier.pop_leaf(x):
                 self.judge(x)
                 leaves += 1
-            if self.target() > self.most_rows():
+            target = self.target()  # once, since another thread may raise it past the last row
+            if target > self.most_rows():
                 break
             if self.rows.version != version and self.subcube.free > FEW_SPINS:
                 return False
@@ -227,7 +231,7 @@ cdef class Search(Engine):
                     self.flooded = True
                     return False
                 leaves, nodes_before = 0, self.frontier.nodes
-            while rows < self.target():
+            while rows < target:
                 for side in range(self.rows.sides):
                     self.frontier.add_constraint(rows * self.rows.sides + side)
                 rows += 1
