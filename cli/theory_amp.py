@@ -82,6 +82,15 @@ def _run(
     return run, exact, spectrum
 
 
+def _why_not_converged(run: AmpRun) -> str:
+    if run.outcome == "diverged":
+        return "AMP did not converge: every spin froze (q reached 1); try fewer --rows"
+    damped = f"--damping {(1 + run.damping) / 2:g}"
+    if run.outcome == "cycled":
+        return f"AMP did not converge: it cycles between two points; try {damped}"
+    return f"AMP did not converge in {len(run.history)} steps; try more --steps, or {damped}"
+
+
 @click.command("amp")
 @click.argument("file", required=False, type=click.Path(path_type=Path, allow_dash=True))
 @options.kappa
@@ -143,10 +152,5 @@ def command(file: Path | None, plot: Plot | None, output_format: str, **given: A
             plot.save(hessian_figure, run, spectrum)
         elif not given["hessian"]:
             plot.save(bridge_figure if exact else amp_figure, exact or run)
-    if run.outcome == "diverged":
-        raise CapacityError(
-            "AMP did not converge: every spin froze (q reached 1); try fewer --rows"
-        )
     if not run.converged:
-        steps = len(run.history)
-        raise CapacityError(f"AMP did not converge in {steps} steps; try more --steps or --damping")
+        raise CapacityError(_why_not_converged(run))

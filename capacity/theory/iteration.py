@@ -1,7 +1,7 @@
 """Approximate message passing: iteration (16), and the adaptive form that solves (15)."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -23,6 +23,7 @@ from capacity.theory.tap import LEAST_VARIANCE, check_size, spin_variance, tap_f
 STEPS = 2000
 LEAST_UNDAMPED_N = 1000  # smaller matrices now and then cycle without damping
 TOLERANCE = 1e-13  # on the change of (m, n) in a step, relative to its length plus √N
+LEAST_SWING = 1e-6  # likewise; a smaller change to and fro may still be dying out
 SOLVED = 1e-8  # on |∇ℱ|/√N
 
 
@@ -30,14 +31,16 @@ SOLVED = 1e-8  # on |∇ℱ|/√N
 class AmpRun:
     """The last iterate (m = th ḣ, n), and one row of `history` for each step.
 
-    `outcome` is "converged", "diverged" (q reached 1) or "step limit". Iteration (16) converges to
-    a point that does not solve (15), so `solves_tap` is separate. `free_energy` is ℱ/N.
+    `outcome` is "converged", "diverged" (q reached 1), "cycled" (between two points) or "step
+    limit". Iteration (16) converges to a point that does not solve (15), so `solves_tap` is
+    separate. `free_energy` is ℱ/N.
     """
 
     N: int
     rows: int
     kappa: float
     adaptive: bool
+    damping: float
     rescaled: bool
     outcome: str
     solves_tap: bool
@@ -107,6 +110,17 @@ def _measure(A: Array, margins: Array, h_dot: Array, n: Array) -> dict[str, floa
     return {"q": m @ m / N, "psi": n @ n / N, "free_energy": value / N, "gradient": gradient}
 
 
+def _ending(h_dot: Array, states: Sequence[Array]) -> str | None:
+    """The outcome, if the last three values of (m, n) show one."""
+    if spin_variance(h_dot) == LEAST_VARIANCE:
+        return "diverged"
+    size = np.linalg.norm(states[2]) + math.sqrt(len(h_dot))
+    in_two_steps, in_one = (np.linalg.norm(states[2] - states[k]) / size for k in (0, 1))
+    if in_one < TOLERANCE:
+        return "converged"
+    return "cycled" if in_two_steps < TOLERANCE and in_one > LEAST_SWING else None
+
+
 def common_point(margins: Array, N: int) -> FixedPoint:
     """The fixed point at the matrix's density, and the rows' mean margin."""
     return fixed_point(len(margins) / N, f"{margins.mean():.15g}")
@@ -153,24 +167,18 @@ def amp(
         point = common_point(margins, N)
 
     iterates = _iterates(A, margins, point.q if point else 0, None if adaptive else point, damping)
-    outcome, history, state = "step limit", [], np.full(N + rows, math.inf)
+    history, states = [], [np.full(N + rows, math.inf)] * 2
     for step, (h_dot, n) in enumerate(islice(iterates, steps), 1):
         m, last = np.tanh(h_dot), _measure(A, margins, h_dot, n)
         distance = {} if planted is None else {"distance": math.dist(m, planted) / math.sqrt(N)}
         history.append({"step": step} | last | distance)
         if progress:
             progress(0, f"Step {step}, gradient {last['gradient']:.1e}")
-        before, state = state, np.r_[m, n]
-        frozen = spin_variance(h_dot) == LEAST_VARIANCE
-        still = np.linalg.norm(state - before) < TOLERANCE * (np.linalg.norm(state) + math.sqrt(N))
-        if frozen or still:
-            outcome = "diverged" if frozen else "converged"
+        states = [*states[-2:], np.r_[m, n]]
+        if ending := _ending(h_dot, states):
             break
     # State evolution speaks of one margin for all rows.
     table = _beside_theory(pd.DataFrame(history), None if np.ptp(margins) else point, damping)
-    margin, solved, value = (
-        float(parse_kappa(kappa)),
-        last["gradient"] < SOLVED,
-        last["free_energy"],
-    )
-    return AmpRun(N, rows, margin, adaptive, rescaled, outcome, solved, value, h_dot, n, table)
+    setting = N, rows, float(parse_kappa(kappa)), adaptive, damping, rescaled
+    outcome, solved = ending or "step limit", last["gradient"] < SOLVED
+    return AmpRun(*setting, outcome, solved, last["free_energy"], h_dot, n, table)

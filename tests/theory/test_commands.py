@@ -62,6 +62,17 @@ def test_a_run_that_does_not_converge_is_printed_and_fails(cli):
     assert "did not converge" in done.stderr
 
 
+def test_a_run_that_cycles_says_so_and_names_a_cure_that_works(cli):
+    command = ["theory", "amp", "--N", 1000, "--format", "json"]
+    done = cli(*command, status=1)
+    run = as_json(done)
+    assert run["outcome"] == "cycled" and run["step"] < 2000
+    earlier, before, last = (step["q"] for step in run["history"][-3:])
+    assert last == pytest.approx(earlier, abs=1e-10) and abs(last - before) > 1e-6
+    assert "cycles between two points" in done.stderr
+    assert as_json(cli(*command, *done.stderr.split("try ")[1].split()))["converged"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
