@@ -1,6 +1,6 @@
 """Campaigns whose trials outlast a run."""
 
-import time
+import threading
 
 import pytest
 
@@ -42,13 +42,15 @@ def test_trials_behind_a_slow_one_are_kept_and_it_gets_their_threads(run, result
     def stall_on_trial_0(job, trials, threads, control):
         if 0 in trials:
             shares.append(threads)
-            time.sleep(0.01)
+            assert overtaken.wait(60)
             control.stop()
             control.check()
         return solve_batch(job, trials, threads, control)
 
     def report(fraction, text):
-        if "3 of 4 trials" in text and shares[-1] == 2:
+        if "3 of 4 trials" in text:
+            overtaken.set()
+        if len(shares) > 1:
             raise Enough
 
     def count_blocks(problem, *arguments):
@@ -56,11 +58,11 @@ def test_trials_behind_a_slow_one_are_kept_and_it_gets_their_threads(run, result
         return enumerate_(problem, *arguments)
 
     whole = results(run("whole.csv", trials=4, **SLOW))
-    shares, solve_batch = [], batches.solve_batch
+    shares, overtaken, solve_batch = [], threading.Event(), batches.solve_batch
     monkeypatch.setattr(batches, "solve_batch", stall_on_trial_0)
     with pytest.raises(Enough):
         run(trials=4, threads=2, progress=report, **SLOW)
-    assert shares[0] == 1
+    assert shares[:2] == [1, 2]
     monkeypatch.undo()
     counted, enumerate_ = [], batches.Problem.enumerate
     monkeypatch.setattr(batches.Problem, "enumerate", count_blocks)
