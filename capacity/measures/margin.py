@@ -27,6 +27,7 @@ from capacity.model.patterns import MatrixLike, Patterns, as_patterns
 from capacity.progress import Progress
 
 ROOT_BITS = 256
+CLIMBING_NODES = 100_000
 # A pass that takes longer looks once for a contradiction that ties may hide.
 STALLED_SECONDS = 0.1
 # Where the cube would take long, rows that do not look random get only a glimpse from the search.
@@ -87,6 +88,18 @@ def _solve_at_levels(bar: Bar, run: Run) -> None:
             top = halfway
 
 
+def _climb(search: Search, bar: Bar) -> None:
+    """Short guesses at rising levels, so that a long search has a fair bound if it is stopped."""
+    M, N = bar.G.shape
+    for aim in reversed(list(bar.aims())):
+        if aim >= bar.best:
+            bar.demand(aim)
+            for cube in search.split(0, M):
+                search.work_on(Part(cube, schedule(N)[0].looseness, M, most_nodes=CLIMBING_NODES))
+            if aim >= bar.best:
+                return
+
+
 def _search(problem: Problem, bar: Bar, attempt: Attempt) -> None:
     """The passes of a search for M_N, with levels in place of numbers of rows."""
     (M, N), control = bar.G.shape, problem.control
@@ -102,6 +115,8 @@ def _search(problem: Problem, bar: Bar, attempt: Attempt) -> None:
         subcubes = team.lead.split(0, M) if whole else passes.split(team.lead, N, M)
         team.share([Part(spins, looseness, M) for spins in subcubes], share)
 
+    if attempt.expected > GLIMPSE_SECONDS:
+        _climb(team.lead, bar)
     for looseness, aimed, share in schedule(N):
         for aim in bar.aims() if aimed else ():
             walk(aim, looseness, share := share / 2)

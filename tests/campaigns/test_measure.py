@@ -53,6 +53,18 @@ def test_cut_runs_resume_and_shards_merge(what, tmp_path):
     assert set(capacity.summary([a, b])["trials"]) == {12}
 
 
+@pytest.mark.parametrize("what", KINDS)
+def test_a_last_line_counts_only_when_it_is_whole(what, tmp_path):
+    capacity.measure(what, 7, 2, out=(path := tmp_path / "run.csv"), **KINDS[what])
+    text = path.read_bytes()
+    for cut in range(1, len(text.splitlines()[-1]), 2):
+        path.write_bytes(text[:-cut])
+        assert len(capacity.read_trials(path)) == text.count(b"\n") - 1 - (cut > 1)
+    path.write_bytes(text[:-1])
+    capacity.measure(what, 7, 3, out=path, **KINDS[what])
+    assert set(capacity.summary(path)["trials"]) == {3}
+
+
 def test_the_trials_are_those_of_enumerate():
     M_N = capacity.run_trials(10, 40, seed=3)["M_N"]
     margin, violations, geometry = (
