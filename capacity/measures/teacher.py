@@ -114,7 +114,8 @@ def teacher(
     `time_limit`, in seconds or like "2h", is a CapacityError.
     """
     G = as_patterns(G)
-    first = first_counted(counts, G.shape[1])
+    if (first := first_counted(counts, G.shape[1])) is not None:
+        first = min(first, len(G))
     if x is not None and (depth := rows_satisfied(G, x)) < len(G):
         raise InputError(f"the teacher violates row {depth + 1}; multiply each row by its label")
 

@@ -182,7 +182,7 @@ def result_figure(
     """One matrix, drawn as if it were a trial of the experiment."""
     family = Family(experiment, 0, result.N, None if what == "teacher" else result.rows)
     trial = pd.DataFrame([family.columns() | stored_values(result)])
-    title = "This matrix, beside the theory for Gaussian rows"
+    title = "This matrix, and theory for Gaussian rows"
     return compose({title: _PANELS[what](experiment, trial)}, **layout)
 
 

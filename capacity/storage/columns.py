@@ -191,6 +191,8 @@ class Columns:
         elif last in _CONTROLS and self.has_ranges:  # Another row of its range repeats it.
             others = self.whole(row, "last_trial") - self.whole(row, "first_trial")
             whole = self.whole(row, "trials") <= others
+        elif last in ("counts", "distances", "distance_sums"):
+            whole = True  # A measurement's list that is cut short contradicts its other cells.
         else:  # A range's bars must add up.
             whole = last is None or self.has_ranges or row.text.endswith('"')
         # Our own trials can be solved again, but a typed table often just ends so.

@@ -213,3 +213,13 @@ def test_an_unreachable_scheduler_is_an_error(run, tmp_path):
         with pytest.raises(capacity.InputError, match="cannot reach a Dask scheduler"):
             run(scheduler=f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+def test_a_measurement_runs_on_the_cluster(address, start_worker):
+    start_worker()
+    remote, local = (
+        capacity.measure("geometry", [8, 12], 20, alpha=0.5, scheduler=where).trials
+        for where in (address, None)
+    )
+    assert remote.equals(local)
