@@ -146,9 +146,9 @@ class Layout:
         # Names that repeat may be the upper tier of a header, as pandas writes a MultiIndex.
         tier = len({*names} - {""}) < sum(map(bool, names)) and bool(_naturals(data[0].cells))
         named = bool(names) and not tier
-        if data[1:] and (
-            self._is_numbered(named, tier) if header is None else header and not named
-        ):
+        if header is None and data[1:]:
+            header = self._is_numbered(named, tier)
+        if header and data[1:] and not named:
             del data[0]
 
     def _is_numbered(self, named: bool, tier: bool) -> bool:
@@ -164,11 +164,8 @@ class Layout:
         if plain and not named and self._column_names(first):
             return True
         size = numbers == [len(others), self._width] and others[2:]
-        if (
-            size
-            or tier
-            or _may_be_numbering(numbers, (cell for row in others for cell in row.cells))
-        ):
+        below = (cell for row in others for cell in row.cells)
+        if size or tier or _may_be_numbering(numbers, below):
             advice = "give --header if it is a header, or --no-header if it is a pattern"
             raise self.table.error(first, f"this looks like a size or column numbers; {advice}")
         return False

@@ -33,7 +33,7 @@ EMPTY = {"", "NA", "NaN", "nan"}
 _ROW_NUMBERS = {"x", "index", "id", "row", "run", "instance"}
 _M_N_COLUMNS = CONTROLLED_TRIALS.columns + CONTROLLED_HISTOGRAMS.columns
 _CONTROLS = ("control", "control_sum", "residual_squares")
-_MARGIN = re.compile(r"(?i)\b(?:kappa|κ|margin)[\s:=,;]*([-−]?\d*[.,]?\d+)")
+_MARGIN = re.compile(r"(?i)\b(?:kappa|κ|margin)[\s:=,;]*([-−]?\d*[.,]?\d+(e[-+]?\d{1,3})?)")
 _LIST = re.compile(r"\d{1,99}+(?: ++\d{1,99}+)*+")
 
 

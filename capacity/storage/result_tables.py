@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import repeat
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
 from capacity.files.tables import Row
 from capacity.model.instances import TRIAL_LIMIT
@@ -48,15 +48,15 @@ def _batch(columns: Columns, rows: list[Row], trials: Trials) -> Batch:
     """The trials with their results, if each one's M_N, witness and counts fit together."""
     N = trials.family.N
 
-    def require(sound: ArrayLike, problem: str) -> None:
-        if not np.all(sound):
-            raise DamagedRow(columns.table.error(rows[np.argmin(sound)], problem))
+    def require(sound: NDArray[np.bool_], problem: str) -> None:
+        if not sound.all():
+            raise DamagedRow(columns.table.error(rows[sound.argmin()], problem))
 
     M_N, letters = columns.wholes(rows, "M_N", MOST_ROWS), columns.cells(rows, "witness")
     rounded = map(_is_rounded, columns.cells(rows, "capacity"), (M_N / N).tolist())
-    require([*rounded], "the capacity is not M_N/N")
+    require(np.fromiter(rounded, bool), "the capacity is not M_N/N")
     problem, width = f"the witness must be {N} letters, each u or d", N * columns.has("witness")
-    require([len(cell) == width for cell in letters], problem)
+    require(np.fromiter(map(len, letters), int) == width, problem)
     codes = np.frombuffer("".join(letters).encode("ascii", "replace").lower(), np.uint8)
     witnesses = np.subtract(codes == ord("u"), codes == ord("d"), dtype=np.int8)
     witnesses = witnesses.reshape(len(rows), width)

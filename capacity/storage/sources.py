@@ -65,7 +65,9 @@ def rereader(descriptor: int, more: Iterable[bytes] = ()) -> io.BufferedReader:
 def _texts(column: "pd.Series") -> list[str]:
     if column.dtype.kind in "iuf":  # Each distinct number is spelt once. NaN has the code −1.
         codes, values = column.factorize()
-        texts = np.array([*map(str, np.asarray(values)), ""], "O")[codes]
+        # As a Python float, a float32's 0.1 would gain digits.
+        numbers = np.asarray(values) if column.dtype.kind == "f" else values.tolist()
+        texts = np.array([*map(str, numbers), ""], "O")[codes]
     else:
         lists = len(column) and isinstance(column.iloc[0], tuple)
         texts = (column.map(cell_text) if lists else column).astype("string").to_numpy(na_value="")
@@ -77,7 +79,7 @@ class _FrameTable(Table):
         self.name, self._decimal_comma = name, False
         rows = zip(*([str(label), *_texts(cells)] for label, cells in frame.items()), strict=True)
         fields = zip(count(1), rows, repeat(""), repeat(False), repeat(True))
-        self.lines = map(Row._make, fields)
+        self.lines = map(tuple.__new__, repeat(Row), fields)  # Row() costs twice as much.
 
 
 class FrameSource(Origin):
