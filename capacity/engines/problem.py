@@ -244,7 +244,7 @@ class Problem:
 
     def _searchers(self, budget: float) -> Team[Search]:
         team = self.team(Search, budget)
-        if self.race and self.costs.search > 1:
+        if self.race and self.race.late and self.costs.search > 1:  # a head start has walked
             team.recall("walk", partial(self._walk, self.race.forest()))
         return team
 
