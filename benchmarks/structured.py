@@ -2,7 +2,7 @@
 
     python benchmarks/structured.py [--seed S] [--record FILE] [--seconds T]
 
-It takes about five minutes. With --record, the times are kept and a rerun goes on from them; with
+It takes about three minutes. With --record, the times are kept and a rerun goes on from them; with
 --seconds, no matrix is begun after so long. The default seed was not used for tuning.
 
 The rivals have the settings of outside_solvers.py, which beat their defaults here too. They gallop

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn import datasets
 
-Matrix = NDArray[np.floating[Any]]
+Matrix = NDArray[Any]
 Named = Iterator[tuple[str, Matrix]]
 
 # Most pairs of digits are separable, and so easy. Two in three are drawn from these harder ones.

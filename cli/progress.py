@@ -20,8 +20,8 @@ def _time_left(fraction: float, gained: float, elapsed: float) -> str:
     if gained <= 0:
         return "no estimate of the time yet"
     seconds = elapsed * (1 - fraction) / gained
-    if seconds > YEAR_SECONDS:
-        return f"about {seconds / YEAR_SECONDS:.1g} years left at this pace"
+    if (years := float(f"{seconds / YEAR_SECONDS:.1g}")) > 1:
+        return f"about {years:,.0f} years left at this pace"
     return f"about {timedelta(seconds=round(seconds))} left"
 
 

@@ -237,4 +237,4 @@ def test_a_hopeless_solve_shows_its_pace():
     with pytest.raises(RuntimeError, match=r"M_N ≥ 2$"):
         capacity.solve([0 * row, row, -row], progress=note)
     assert _done(3e-12) == "3e-10% done"
-    assert _time_left(3e-12, 3e-12, 10) == "about 1e+05 years left at this pace"
+    assert _time_left(3e-12, 3e-12, 10) == "about 100,000 years left at this pace"
