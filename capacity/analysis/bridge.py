@@ -55,7 +55,11 @@ def bridge(
     planted: NDArray[np.float64] | None = None,
     threads: int | None = 1,
 ) -> Bridge:
-    """Runs `amp` on G, and averages the solutions of all its rows without storing them."""
+    """Runs `amp` on G, and averages the solutions of all its rows without storing them.
+
+    `kappa`, `adaptive`, `damping`, `steps` and `planted` go to `amp`. `threads` share the search
+    for the solutions, and None takes every allowed core.
+    """
     G = as_patterns(G)
     check_size(G.shape[1])
     run = amp(G, kappa, adaptive=adaptive, damping=damping, steps=steps, planted=planted)

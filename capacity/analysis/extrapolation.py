@@ -110,7 +110,10 @@ class Extrapolation:
         return list(reversed((widest | {vote.form: vote for vote in self.votes}).values()))
 
     def table(self, fits: Sequence[Fit] | None = None) -> pd.DataFrame:
-        """One row a fit, by default all. Its `role` is headline, vote, acceptable or rejected."""
+        """One row for each of `fits`, by default all.
+
+        Its `role` is headline, vote, acceptable or rejected.
+        """
         figures = ["min_N", "max_N", "alpha", "stat_error", "chi2", "dof", "p_value"]
         rows = [
             [fit.name, *(getattr(fit, name) for name in figures), self._role(fit)]

@@ -58,8 +58,10 @@ def probability(
 ) -> pd.DataFrame:
     """The share `p` of trials with M_N/N ≥ α, for each experiment, N and α.
 
-    `M` is ⌈αN⌉, the rows that a success must satisfy, and [`low`, `high`] is the Clopper–Pearson
-    interval. With no α, the whole curve: α = M/N from 0 to the first M that no trial reached.
+    `source` holds the trials, and `only` selects among them. `alpha` is one density or several. `M`
+    is ⌈αN⌉, the rows that a success must satisfy, and [`low`, `high`] is the Clopper–Pearson
+    interval at the given `confidence`. With no `alpha`, the table has the whole curve: α = M/N from
+    0 to the first M that no trial reached.
     """
     wanted = check_request(alpha, confidence)
     curves = []

@@ -10,7 +10,10 @@ from capacity.model.experiment import Experiment, Kappa
 def reference_files(
     model: str = "halfspace", disorder: str = "gaussian", kappa: Kappa = 0
 ) -> list[Path]:
-    """One experiment's shipped files: its histogram and, where there is one, its file of counts."""
+    """One experiment's shipped files: its histogram and, where there is one, its file of counts.
+
+    `model`, `disorder` and `kappa` name the experiment. Every analysis takes the list as a source.
+    """
     wanted = Experiment.of(model, disorder, kappa)
     shipped: dict[Experiment, list[Path]] = {}
     # A file is named model_disorder_kappa_kind.

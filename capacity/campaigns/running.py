@@ -95,11 +95,13 @@ def run_campaign(
 ) -> Campaign[SizeOutcome]:
     """Solves trials first_trial … first_trial + trials − 1 at each N, smallest N first.
 
-    N is like 24, [8, 12] or "8:40:4". `counts` is "all", "none", the first M to count, or "auto"
-    (all up to N = 28). `control` records the control variate, also for trials already stored.
-    `out` is a trial file, whose trials count towards the total, or a binary stream. `time_limit` is
-    in seconds, or like "2h". `scheduler` is a Dask scheduler's address or file.
-    Ctrl-C raises `Interrupted`, a KeyboardInterrupt that carries the outcome so far.
+    N is like 24, [8, 12] or "8:40:4". `seed` and `disorder`, "gaussian" or "rademacher", choose the
+    matrices. `kappa`, `model`, `threads` and `progress` are as in `solve`, but every allowed core
+    is used by default. `counts` is "all", "none", the first M to count, or "auto" (all up to N =
+    28). `control` records the control variate, also for trials already stored. `out` is a trial
+    file, whose trials count towards the total, or a binary stream. `time_limit` is in seconds, or
+    like "2h". `scheduler` is a Dask scheduler's address or file. Ctrl-C raises `Interrupted`, a
+    KeyboardInterrupt that carries the outcome so far.
     """
     jobs = _jobs(N, seed, counts, Experiment.of(model, disorder, kappa))
     sizes, path = _sizes(jobs, control), Path(out) if isinstance(out, str | PathLike) else None
@@ -140,7 +142,10 @@ def solve_trials(
 
 
 def run_trials(N: Sizes, trials: int, **options: Any) -> "pd.DataFrame":  # noqa: ANN401
-    """One row a trial, in the trial file's columns. Takes `run_campaign`'s options but `out`."""
+    """Solves `trials` random instances at each N, and gives a table in the trial file's columns.
+
+    The `options` are those of `run_campaign`, except `out`.
+    """
     from capacity.storage.frames import trial_frame
 
     layout = CONTROLLED_TRIALS if options.get("control") else TRIALS

@@ -144,8 +144,9 @@ def verify(
 ) -> Verification:
     """Checks every witness exactly and every control, and solves `recompute` trials again.
 
-    They are chosen at random, by `sample_seed` if it is given. A row that contradicts itself or
-    another row is a mismatch too, and ends the checking. `hints` are those of `load_results`.
+    Those trials are chosen at random, by `sample_seed` if it is given. A row that contradicts
+    itself or another row is a mismatch too, and ends the checking. `paths` and `hints` are as in
+    `load_results`, and `threads` and `progress` as in `run_campaign`.
     """
     recompute, threads = whole_number(recompute, "recompute", 0), resolve_threads(threads)
     seed = secrets.randbelow(10**6) if sample_seed is None else sample_seed

@@ -140,10 +140,11 @@ def solve(
 ) -> Result:
     """M_N, a witness and the counts of the matrix G, which has one constraint a row.
 
-    `counts` is "all", "none", the first M to count, or "auto" (all up to N = 28). By default it
-    is "all" up to N = 44, and "none" above. `threads=None` takes every allowed core.
-    `progress(fraction, text)` is called now and then. `labels`, `classes` and `bias` make G a data
-    set, as in `apply_labels`.
+    A row g asks for ⟨g,x⟩ ≥ κ√N if `model` is "halfspace", and for |⟨g,x⟩| ≤ κ√N if it is
+    "symmetric", where κ is `kappa`. `counts` is "all", "none", the first M to count, or "auto" (all
+    up to N = 28). By default it is "all" up to N = 44, and "none" above. `threads=None` takes every
+    allowed core. `progress(fraction, text)` is called now and then. `labels`, `classes` and `bias`
+    make G a data set, as in `apply_labels`.
 
     After `time_limit`, in seconds or like "2h", the result is a bound that is not `proved`. Ctrl-C
     raises `Interrupted`, with such a `result`. `checkpoint` is a file that keeps the work done, for
@@ -204,7 +205,8 @@ def solutions(
 ) -> NDArray[np.int8]:
     """Every solution of G's first `rows` rows, by default M_N; one a row, in sorted order.
 
-    A list that is not complete within `time_limit` is a CapacityError.
+    `kappa`, `model`, `threads` and `progress` are as in `solve`. A list that is not complete within
+    `time_limit` is a CapacityError.
     """
     G, deadline = as_patterns(G), resolve_deadline(time_limit)
     pose = partial(matrix_problem, G, kappa, model, threads, progress, simplify=presolve)
@@ -224,7 +226,10 @@ def barycentre(
     threads: int | None = 1,
     progress: Progress | None = None,
 ) -> Barycentre:
-    """The mean of the solutions of all G's rows. They are summed as found, not stored."""
+    """The mean of the solutions of all G's rows. They are summed as found, not stored.
+
+    `kappa`, `model`, `threads` and `progress` are as in `solve`.
+    """
     G = as_patterns(G)
     problem = matrix_problem(G, kappa, model, threads, progress, simplify=presolve)
     team = problem.count(problem.rows.total, Collection("average", MAX_COUNTED_SOLUTIONS))

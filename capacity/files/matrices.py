@@ -40,10 +40,10 @@ def write_patterns(
     *,
     exact: bool = False,
 ) -> None:
-    """Saves G in a new .csv, .tsv, .txt, .npy or .opb file, as the name's suffix says.
+    """Saves G in a new .csv, .tsv, .txt, .npy or .opb file, as the suffix of `path` says.
 
-    Only an .opb file depends on κ and the model. Its coefficients are rounded to 32 bits in a way
-    that loses no solution, or with `exact` are as long as they need to be.
+    Only an .opb file depends on `kappa` and `model`. Its coefficients are rounded to 32 bits in a
+    way that loses no solution, or with `exact` are as long as they need to be.
     """
     path, patterns = Path(path), as_patterns(G)
     margin, checked_model, suffix = parse_kappa(kappa), parse_model(model), path.suffix.lower()
@@ -64,7 +64,7 @@ def write_patterns(
 
 
 def write_solutions(solutions: NDArray[np.int8], path: Path | str) -> None:
-    """Saves one solution a row, as 1 and -1, in a new .csv, .tsv, .txt or .npy file."""
+    """Saves `solutions`, one a row as 1 and -1, at `path`: a new .csv, .tsv, .txt or .npy file."""
     path = Path(path)
     check_matrix_path(path)
     with written_whole(path, replace=False) as draft, draft.open("wb") as file:

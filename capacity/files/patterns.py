@@ -33,11 +33,11 @@ def read_pattern_file(
     header: bool | None = None,
     index: bool | None = None,
 ) -> PatternFile:
-    """The matrix in a file, or in stdin for "-", and the account of what was read.
+    """The matrix in the file at `path`, or in stdin for "-", and the account of what was read.
 
-    Text gives an array of Decimals, so 0.1 stays one tenth. `labels` is "first", "last", "none",
-    or the name or number of the column whose class gives each row its sign. `classes` picks two,
-    as (−1, +1). `bias` adds a column of ones, and `ignore` leaves columns out. `header` and `index`
+    Text gives an array of Decimals, so 0.1 stays one tenth. `labels` is "first", "last", "none", or
+    the name or number of the column whose class gives each row its sign. `classes` picks two, as
+    (−1, +1). `bias` adds a column of ones, and `ignore` leaves columns out. `header` and `index`
     say whether the table has column and row names; left at None, a doubt raises InputError.
     """
     name, wishes = display_name(path), Wishes(labels, classes, bias, ignore)
@@ -61,7 +61,10 @@ def read_patterns(
     note: Callable[[str], None] = lambda message: None,
     **options: Any,  # noqa: ANN401
 ) -> Patterns:
-    """The matrix alone from `read_pattern_file`, with its options. `note` is told the account."""
+    """The matrix alone from `read_pattern_file`, which takes `path`, `labels` and the `options`.
+
+    `note` is called with the account of what was read, so `note=print` shows it.
+    """
     read = read_pattern_file(path, labels, **options)
     for message in [*str(read.account).splitlines(), *read.account.doubts]:
         note(message)

@@ -35,7 +35,10 @@ class Violations:
     __repr__ = brief
 
     def free_energy(self, temperature: float) -> float:
-        """−T log Σ exp(−e/T) over all x, divided by N, where e counts the violated rows."""
+        """−T log Σ exp(−e/T) over all x, divided by N, where e counts the violated rows.
+
+        T is the `temperature`, which may be 0.
+        """
         if not 0 <= temperature < math.inf:
             raise InputError(f"the temperature must be a number from 0 up, not {temperature}")
         if not temperature:

@@ -69,6 +69,7 @@ class Experiment:
     def of(
         cls, model: str = "halfspace", disorder: str = "gaussian", kappa: Kappa = 0
     ) -> "Experiment":
+        """Checks the names of a `model` and a `disorder`, and takes `kappa` exactly as typed."""
         return cls(parse_model(model), parse_disorder(disorder), parse_kappa(kappa))
 
     def __str__(self) -> str:

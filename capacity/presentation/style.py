@@ -168,7 +168,10 @@ def check_plot_path(path: Path) -> None:
 
 
 def save_figure(figure: Figure, path: PathLike[str] | str) -> None:
-    """Writes any figure, yours too, as a PNG at 300 dpi, an SVG, or a PDF with TrueType fonts."""
+    """Writes any figure, yours too, as a PNG at 300 dpi, an SVG, or a PDF with TrueType fonts.
+
+    The suffix of `path` chooses among them. A file of that name is replaced.
+    """
     check_plot_path(Path(path))
     with written_whole(Path(path), replace=True) as draft, rc_context(TRUETYPE):
         figure.savefig(draft, dpi=300)

@@ -55,14 +55,20 @@ def trial_frame(batches: Iterable[Trials], layout: Layout = TRIALS) -> pd.DataFr
 
 
 def read_trials(paths: Paths) -> pd.DataFrame:
-    """One row a trial, in the columns of the trial file or measurement file."""
+    """One row a trial, in the columns of the trial file or measurement file.
+
+    `paths` is a file, a DataFrame, a list of them or the result of `load_results`.
+    """
     results = load_results(paths)
     results.require_single_trials("to list trials")
     return trial_frame(results.distinct_batches(), results.full_layout)
 
 
 def read_histogram(paths: Paths) -> pd.DataFrame:
-    """The columns model, disorder, kappa, N, M_N and trials, sorted, with seeds pooled."""
+    """The columns model, disorder, kappa, N, M_N and trials, sorted, with seeds pooled.
+
+    `paths` is a file, a DataFrame, a list of them or the result of `load_results`.
+    """
     results = load_results(paths)
     results.require_M_N()
     pooled: dict[tuple[Experiment, int], Counter[int]] = defaultdict(Counter)
@@ -80,7 +86,8 @@ def read_histogram(paths: Paths) -> pd.DataFrame:
 def describe_runs(paths: Paths) -> pd.DataFrame:
     """What was run: model, disorder, kappa, seed, N, first_trial, trials and counts_from.
 
-    A row is a range of trials without a gap. Users' own tables have no seed or first_trial.
+    `paths` is as in `read_trials`. A row is a range of trials without a gap. Users' own tables have
+    no seed or first_trial.
     """
     results = load_results(paths)
     results.require_M_N()
@@ -135,7 +142,10 @@ def iter_counted(paths: Paths) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
 
 
 def iter_counts(paths: Paths, *, zeros: bool = True) -> Iterator[pd.DataFrame]:
-    """`read_counts` in pieces, each of one experiment, seed and N, which never split a trial."""
+    """`read_counts` in pieces, each of one experiment, seed and N, which never split a trial.
+
+    `paths` and `zeros` are as in `read_counts`.
+    """
     results = load_results(paths)
     if not zeros:
         yield from (counts for _, counts in iter_counted(results))
@@ -156,7 +166,8 @@ def iter_counts(paths: Paths, *, zeros: bool = True) -> Iterator[pd.DataFrame]:
 def read_counts(paths: Paths, *, zeros: bool = True) -> pd.DataFrame:
     """One row for each trial and M: model, disorder, kappa, seed, N, trial, M and Z.
 
-    All the trials of an experiment and N go on, with Z = 0, to the first M that none satisfies, so
-    that a plain mean at any M is right. Without `zeros`, a trial's rows end at its M_N.
+    `paths` is as in `read_trials`. All the trials of an experiment and N go on, with Z = 0, to the
+    first M that none satisfies, so that a plain mean at any M is right. Without `zeros`, a trial's
+    rows end at its M_N.
     """
     return pd.concat(iter_counts(paths, zeros=zeros), ignore_index=True)

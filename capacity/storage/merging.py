@@ -131,6 +131,7 @@ def rewrite(path: Path, results: Results, layout: Layout) -> None:
 def merge(paths: Paths, out: str | PathLike[str] | BinaryIO, histogram: bool = False) -> Merged:
     """Joins files into a trial file, or a histogram file. Two results for a trial must agree.
 
+    `paths` are the inputs. With `histogram`, only the number of trials that gave each M_N is kept.
     `out` is a new file, one of the inputs or a binary stream. A file appears whole or not at all,
     and is compressed if its name ends in .gz.
     """

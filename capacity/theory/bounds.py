@@ -28,7 +28,10 @@ def log_pass_probability(kappa: Kappa, model: str = "halfspace") -> float:
 
 
 def annealed_capacity(kappa: Kappa = 0, model: str = "halfspace") -> float:
-    """The α at which E Z = 2^N p^(αN) falls to 1: an upper bound, sharp for the symmetric model."""
+    """The α at which E Z = 2^N p^(αN) falls to 1: an upper bound, sharp for the symmetric model.
+
+    p is the chance that an x satisfies a Gaussian row of this `model` at the margin `kappa`.
+    """
     return -math.log(2) / log_pass_probability(kappa, model)
 
 
@@ -39,7 +42,7 @@ def gardner_capacity(kappa: float) -> float:
 
 
 def spherical_capacity(kappa: Kappa = 0) -> float:
-    """The capacity when x may lie anywhere on the sphere |x|² = N."""
+    """The capacity at the margin `kappa` when x may lie anywhere on the sphere |x|² = N."""
     value = _checked(kappa)
     if value < 0:
         raise InputError(f"the spherical capacity is known only for kappa ≥ 0, not {kappa}")

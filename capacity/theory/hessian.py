@@ -31,7 +31,7 @@ def tap_hessian(
     """The bulk of (24) and its part of rank two, which sum to it, for A = G/√N, at m = th ḣ.
 
     (24) is ∇ₘₘℱ − ∇ₘₙℱ (∇ₙₙℱ)⁻¹ ∇ₙₘℱ, the Hessian in m when n keeps ℱ at its minimum. The part of
-    rank two arises because b depends on m.
+    rank two arises because b depends on m. `h_dot`, `n` and `kappa` are as in `tap_free_energy`.
     """
     m, b, N = np.tanh(h_dot), spin_variance(h_dot), len(h_dot)
     u = (kappa - A @ m + b * n) / math.sqrt(b)

@@ -152,7 +152,8 @@ def amp(
     The adaptive form takes b and d from the iterates; `adaptive=False` is iteration (16). `damping`
     is the share of the old iterate that a step keeps; unset, ½ if adaptive and N < 1000, else 0.
     The history's `se_` columns are state evolution, and NaN where that has nothing to say. Given a
-    `planted` m, its `distance` column is the root-mean-square distance to that.
+    `planted` m, its `distance` column is the root-mean-square distance to that. `progress(fraction,
+    text)` is called now and then.
     """
     if damping is not None and not 0 <= damping < 1:
         raise InputError(f"damping must be at least 0 and below 1, not {damping}")

@@ -39,7 +39,11 @@ def spin_variance(h_dot: Array) -> float:
 def tap_free_energy(
     A: Array, h_dot: Array, n: Array, kappa: Array | float = 0.0
 ) -> tuple[float, Array, Array]:
-    """ℱ of (14) and its gradients (33) in m and (34) in n, for A = G/√N, at m = th ḣ."""
+    """ℱ of (14) and its gradients (33) in m and (34) in n, for A = G/√N, at m = th ḣ.
+
+    `h_dot` is ḣ, the field on each spin, `n` is the force of each row, and `kappa` is the margin,
+    or one margin a row.
+    """
     m, b = np.tanh(h_dot), spin_variance(h_dot)
     h_hat = A @ m - b * n
     value = spin_entropy(h_dot).sum() + log_pass(h_hat, kappa, b).sum() + b * (n @ n) / 2
