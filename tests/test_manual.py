@@ -106,6 +106,12 @@ def test_the_api_page_has_every_public_name():
     assert set(capacity.__all__) <= named
 
 
+def test_the_readme_lists_every_page():
+    table = read("README.md").partition("## Documentation")[2]
+    listed = {ROOT / link for link in re.findall(r"\]\((\S+\.md)\)", table)}
+    assert listed == set(PAGES) - {ROOT / "README.md"}
+
+
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", BLOCK.sub("", read(page)), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
