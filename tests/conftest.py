@@ -1,7 +1,14 @@
 import subprocess
 import sys
+import time
 
 import pytest
+
+
+@pytest.fixture
+def cpu_clock(monkeypatch):
+    """Time limits run on this process's CPU time, so that the machine's load cannot matter."""
+    monkeypatch.setattr(time, "monotonic", time.process_time)
 
 
 @pytest.fixture

@@ -4,11 +4,14 @@ import json
 import os
 import time
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from capacity.engines.limits import release
 from capacity.errors import CapacityError, InputError
+from capacity.files.locks import locked
 
 # Compressed JSON follows, and zlib's checksum finds any damage to it.
 FIRST_LINE = b"ising-capacity checkpoint\n"
@@ -52,6 +55,15 @@ class Checkpoint:
         self._started = self._saved = time.monotonic()
         self._cost = 0.0
 
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keeps other runs out. A lock on the file itself would end with its first replacement."""
+        with locked(lock := self._draft.with_suffix(".lock"), self.path):
+            try:
+                yield
+            finally:
+                lock.unlink(missing_ok=True)
+
     def load(self) -> dict[str, Any]:
         """What was saved, or nothing if the file is missing or empty."""
         if not self.path.exists():
@@ -71,7 +83,9 @@ class Checkpoint:
         except zlib.error:
             raise Unusable(f"the checkpoint {self.path} is damaged") from None
         for name, ours in self._subject.items():
-            if (theirs := saved["subject"].get(name)) != ours:
+            if (theirs := saved["subject"].get(name)) is None:
+                raise InputError(f"{self.path} serves another command, and was left untouched")
+            if theirs != ours:
                 raise Unusable(f"the checkpoint {self.path} is for {name} {theirs}, not {ours}")
         work: dict[str, Any] = saved["work"]
         return work

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from os import PathLike
 from typing import TypeVar
 
@@ -52,11 +52,11 @@ def run_stint(
     scheduler: str | PathLike[str] | None = None,
 ) -> T:
     """Does the work, or raises Stopped. The checkpoint is removed once the work is done."""
-    try:
-        stint.resume(checkpoint.load() if checkpoint else {}, deadline - time.monotonic())
-    except Unusable as error:
-        raise InputError(f"{error}; delete it to start again, or choose another file") from None
-    with ExitStack() as stack:
+    with checkpoint.held() if checkpoint else nullcontext(), ExitStack() as stack:
+        try:
+            stint.resume(checkpoint.load() if checkpoint else {}, deadline - time.monotonic())
+        except Unusable as error:
+            raise InputError(f"{error}; delete it to start again, or choose another file") from None
         if scheduler is not None:
             from capacity.engines.cluster import open_cluster
 

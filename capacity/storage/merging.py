@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from capacity.errors import InputError
+from capacity.files.locks import locked
 from capacity.files.writing import check_writable, written_whole
 from capacity.model.trials import Trials
 
@@ -20,7 +21,6 @@ from .layouts import CONTROLLED_HISTOGRAMS, CONTROLLED_TRIALS, HISTOGRAMS, TRIAL
 from .records import Hints, Histogram
 from .results import Results
 from .sources import FileSource, Paths, Source, open_sources, rereader
-from .store import locked
 
 _FORMATS = (TRIALS, CONTROLLED_TRIALS, HISTOGRAMS, CONTROLLED_HISTOGRAMS)
 

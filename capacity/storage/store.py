@@ -1,16 +1,14 @@
 """A file of results that one run at a time appends to, and that any kill leaves fit to resume."""
 
 import io
-import logging
 import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import lock_descriptor
-
 from capacity.errors import CapacityError, InputError
+from capacity.files.locks import locked
 from capacity.model.trials import Trials
 
 from .layouts import Layout
@@ -18,29 +16,6 @@ from .results import Results
 from .sources import FileSource, rereader
 
 SYNC_SECONDS = 2.0
-
-log = logging.getLogger(__name__)
-
-
-@contextmanager
-def locked(path: Path) -> Iterator[io.FileIO]:
-    """The file, open for appending. The system drops the lock if this process dies."""
-    if path.exists() and not path.is_file():
-        raise InputError(f"cannot write {path}: it is not an ordinary file")
-    try:
-        file = io.FileIO(path, "a+")
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
-    with file:
-        try:
-            ours = lock_descriptor(file.fileno(), blocking=False)
-        except OSError as error:
-            log.warning("%s cannot be locked (%s); start no second run on it", path, error.strerror)
-            ours = True
-        # A merge may have replaced the file between the opening and the locking.
-        if not (ours and os.path.samestat(os.fstat(file.fileno()), path.stat())):
-            raise InputError(f"another run is writing {path}; wait for it, or choose another file")
-        yield file
 
 
 class Store:

@@ -1,6 +1,8 @@
 """Campaigns whose trials outlast a run."""
 
 import threading
+from functools import partial
+from itertools import permutations
 
 import pytest
 
@@ -23,7 +25,7 @@ def short_turns(monkeypatch):
 
 
 @pytest.mark.parametrize("options", [SLOW, {"N": 46, "counts": 36}], ids=["all", "search"])
-def test_runs_shorter_than_a_trial_advance(run, results, saved, tmp_path, options):
+def test_runs_shorter_than_a_trial_advance(run, results, saved, tmp_path, cpu_clock, options):
     whole = results(run("whole.csv", trials=2, **options))
     for stint in range(500):
         rows = results(run(trials=2, time_limit=0.01, threads=1 + stint % 3, **options))
@@ -96,6 +98,18 @@ def test_an_unusable_checkpoint_costs_only_its_work(
     assert results(run(trials=1, **SLOW)) == results(run("whole.csv", trials=1, **SLOW))
     assert fault in caplog.text
     assert not saved.exists()
+
+
+def test_a_solve_and_a_campaign_leave_each_other_s_checkpoint_alone(run, saved):
+    G = capacity.instance(31, 0, 60)
+    solve = partial(capacity.solve, G, checkpoint=saved, time_limit=AT_ONCE)
+    for first, second in permutations([solve, partial(run, time_limit=AT_ONCE, **SLOW)]):
+        first()
+        before = saved.read_bytes()
+        with pytest.raises(capacity.InputError, match="serves another command"):
+            second()
+        assert saved.read_bytes() == before
+        saved.unlink()
 
 
 def test_another_file_in_its_place_is_untouched(run, saved):
