@@ -61,10 +61,14 @@ def _print_result(result: Result, setting: str) -> None:
         click.echo(f"Z(M) = 0 for every M ≥ {result.counts_from}.")
 
 
-def _next_step(checkpoint: Path | None, unwritten: Path | None) -> str:
-    stop = "Stopped before M_N was proved" + (f", so {unwritten} was not written" * bool(unwritten))
+def _next_step(checkpoint: Path | None, out: Path | None, rows: int | None) -> str:
+    stop, command = "Stopped before M_N was proved", "the same command"
+    if out and rows is None:
+        stop += f", so {out} was not written"
+    elif out and out.exists():
+        command += " without --solutions and --rows"
     if checkpoint and checkpoint.exists():
-        return f"{stop}. The work is saved in {checkpoint}. Run the same command to go on."
+        return f"{stop}. The work is saved in {checkpoint}. Run {command} to go on."
     return f"{stop}. With --checkpoint FILE, a later run can go on from a stop."
 
 
@@ -175,7 +179,7 @@ def command(
     else:
         _print_result(result, f"{model} model, κ = {margin}")
     if result.M_N is None:
-        note(_next_step(checkpoint, out if rows is None else None))
+        note(_next_step(checkpoint, out, rows))
     elif out and rows is None:
         save_solutions(out, result.M_N)
     if interrupted:

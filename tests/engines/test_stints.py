@@ -1,5 +1,6 @@
 """Solves that stop, and go on from a checkpoint."""
 
+import itertools
 import json
 import random
 import signal
@@ -14,6 +15,7 @@ import pytest
 import capacity
 from capacity.engines import checkpoints, cores, plan, problem
 from capacity.engines.core import agenda
+from capacity.engines.core._engine import supported_kernels
 from capacity.engines.limits import resolve_threads
 from capacity.engines.lp import forest
 from capacity.engines.search import passes
@@ -21,6 +23,7 @@ from capacity.engines.search._search import Search
 from capacity.engines.search.schedule import Part
 from capacity.engines.solving import matrix_problem
 from capacity.model.reference import naive_counts, rows_satisfied
+from capacity_cli.solve import _next_step
 
 AT_ONCE = 1e-9
 
@@ -76,7 +79,9 @@ def stopped(path, solved_instance, short_turns):
 @pytest.mark.parametrize(
     ("N", "counts", "least"), [(96, "none", 62), (44, "all", 15), (80, 60, 50)]
 )
-def test_a_stopped_solve_gives_a_bound_and_never_an_answer(solved_instance, N, counts, least):
+def test_a_stopped_solve_gives_a_bound_and_never_an_answer(
+    solved_instance, cpu_clock, N, counts, least
+):
     G = solved_instance(N, 0)
     result = capacity.solve(G, counts=counts, time_limit=0.5)
     assert (result.proved, result.M_N, result.all_satisfied) == (False, None, None)
@@ -162,7 +167,7 @@ def test_a_long_look_at_a_large_subcube_is_not_taken_for_a_sweep():
     assert [part.spins.count(0) for part, _ in engine.rest] == [95, 95]
 
 
-def test_the_search_gives_way_over_many_stints(path):
+def test_the_search_gives_way_over_many_stints(path, cpu_clock):
     row = np.random.RandomState(0).standard_normal(31)
     result, stints = in_stints(np.array([row, -row]), path, 0.02, counts="none")
     assert result.M_N == 1
@@ -177,6 +182,28 @@ def test_a_checkpoint_outlives_a_change_of_kernel_and_of_splitting(stopped, path
     expected = capacity.solve(stopped).M_N
     monkeypatch.setenv("CAPACITY_KERNEL", "portable")
     assert capacity.solve(stopped, checkpoint=path).M_N == expected
+
+
+def test_blocks_mean_the_same_to_every_kernel(solved_instance, path, short_turns, monkeypatch):
+    Z = capacity.solve(G := solved_instance(24, 0)).counts
+    for stint, kernel in enumerate(itertools.cycle(supported_kernels())):
+        monkeypatch.setenv("CAPACITY_KERNEL", kernel)
+        if (result := capacity.solve(G, time_limit=AT_ONCE, checkpoint=path)).proved:
+            break
+        assert stint < 2000
+    assert stint > 1
+    assert result.counts == Z
+
+
+def test_a_second_run_on_a_checkpoint_is_refused(solved_instance, path):
+    def intrude(fraction, text):
+        with pytest.raises(capacity.InputError, match=f"another run is writing {path};"):
+            capacity.solve(G[:9, :9], checkpoint=path)
+        raise KeyboardInterrupt
+
+    with pytest.raises(capacity.Interrupted):
+        capacity.solve(G := solved_instance(90, 0), checkpoint=path, progress=intrude)
+    assert list(path.parent.iterdir()) == [path]
 
 
 @pytest.mark.parametrize(
@@ -235,6 +262,13 @@ def test_the_command_marks_a_bound_in_every_format(cli, solved_instance, tmp_pat
     assert "M_N =" not in done.stdout
     assert "x.csv was not written" in done.stderr
     assert not (tmp_path / "x.csv").exists()
+
+
+def test_a_written_list_is_not_asked_for_again(tmp_path, path):
+    (tmp_path / "x.csv").touch()
+    path.touch()
+    assert "command without --solutions" in _next_step(path, tmp_path / "x.csv", 70)
+    assert "same command to go on" in _next_step(path, tmp_path / "y.csv", 70)
 
 
 @pytest.mark.slow
