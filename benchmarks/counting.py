@@ -19,8 +19,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 import capacity
-from capacity.engines.batches import Batch, Job, plan_job, solve_batch
+from capacity.engines.batches import Job, plan_job, solve_batch
 from capacity.engines.core._engine import supported_kernels
+from capacity.model.trials import Batch
 
 SEED = 2024
 TRIALS = {24: 40, 28: 10}

@@ -6,7 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import cast
 
-from capacity.engines.batches import Control, Job
+from capacity.engines.batches import Job
+from capacity.engines.core._engine import Control
 from capacity.engines.variate import check_controllable, control_values
 from capacity.model.trials import Batch, Family, Floats, Integers, Trials
 from capacity.progress import Progress
@@ -95,10 +96,13 @@ def add_controls(
         is_due = False  # A run that is refused leaves the format alone.
         try:
             with open_workers(threads, scheduler, deadline) as workers:
-                solve_in_order(work, workers, receive, deadline=deadline, progress=progress)
+                solve_in_order(
+                    work, workers, receive, deadline=deadline, progress=progress, must_advance=True
+                )
             is_due = layout is TRIALS
         finally:
             if added or is_due:
                 rewrite(path, results, CONTROLLED_TRIALS)
             if lacking:
-                log.warning(f"Added the control to {added:,} of {lacking:,} stored trials.")
+                rest = " Run the same command to add the rest." * (added < lacking)
+                log.warning(f"Added the control to {added:,} of {lacking:,} stored trials.{rest}")

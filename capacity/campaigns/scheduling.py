@@ -13,7 +13,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 
-from capacity.engines import batches
 from capacity.engines.checkpoints import SHORTEST_RUN_SECONDS, gap_after
 from capacity.engines.core.stints import Records, Stint, seconds_spent
 from capacity.model.trials import Integers, Trials
@@ -62,10 +61,15 @@ class _Started:
 
 class _Schedule:
     def __init__(
-        self, work: Work, workers: Workers, deadline: float, unfinished: Unfinished | None
+        self,
+        work: Work,
+        workers: Workers,
+        deadline: float,
+        unfinished: Unfinished | None,
+        owes_work: bool,
     ) -> None:
         self.workers, self.deadline, self.unfinished = workers, deadline, unfinished
-        self.began, self.has_advanced, self.is_saved = time.monotonic(), False, True
+        self.began, self.owes_work, self.is_saved = time.monotonic(), owes_work, True
         self.waiting = deque((job, trials) for job, trials in work if len(trials))
         self.started: deque[_Started] = deque()
         self.running: dict[Future[Returned], _Started] = {}
@@ -78,9 +82,7 @@ class _Schedule:
 
     @property
     def is_over(self) -> bool:
-        """A run that can save goes on a little, if it must, so that its oldest trial advances."""
-        owes_work = self.unfinished and not self.has_advanced
-        earliest = self.began + SHORTEST_RUN_SECONDS if owes_work else 0
+        earliest = self.began + SHORTEST_RUN_SECONDS if self.owes_work else 0
         return time.monotonic() >= max(self.deadline, earliest)
 
     def _trial_seconds(self, job: Job) -> float:
@@ -131,7 +133,7 @@ class _Schedule:
         batch, returned = self.running.pop(future), future.result()
         batch.last = returned._replace(seconds=batch.last.seconds + returned.seconds)
         batch.threads = 0
-        self.has_advanced |= batch is self.started[0]
+        self.owes_work &= batch is not self.started[0]
         self.is_saved &= not returned.records
         if returned.batch:
             self.paces[batch.job].seconds += batch.last.seconds
@@ -164,12 +166,11 @@ class _Schedule:
     def status(self) -> tuple[float, str]:
         done = {job: float(self.paces[job].trials) for job in self.totals}
         oldest = self.started[0]
-        job = oldest.job  # Only in a job for M_N is the engines' best a bound on M_N.
-        best = max(oldest.last.best, oldest.stint.best) if isinstance(job, batches.Job) else 0
+        job, best = oldest.job, max(oldest.last.best, oldest.stint.best)
         text = f"{job.family.size}: {self.paces[job].trials:,} of {self.totals[job]:,} trials"
         if not self.workers.threads():
             text += ", waiting for workers"
-        elif len(oldest.trials) == 1 and best and (self._is_slow(job) or oldest.last.records):
+        elif len(oldest.trials) == 1 and best and oldest.last.records:  # only M_N has records
             text += f"; trial {oldest.trials[0]} has M_N ≥ {best}"
         for batch in [*self.running.values(), *self.paused]:
             if len(batch.trials) == 1:
@@ -186,9 +187,14 @@ def solve_in_order(
     deadline: float = math.inf,
     progress: Progress | None = None,
     unfinished: Unfinished | None = None,
+    must_advance: bool = False,
 ) -> None:
-    """Passes each batch to `receive`, until all are done or `time.monotonic()` is `deadline`."""
-    schedule = _Schedule(work, workers, deadline, unfinished)
+    """Passes each batch to `receive`, until all are done or `time.monotonic()` is `deadline`.
+
+    A run that `must_advance`, or keeps `unfinished` work, outlasts the deadline a little if its
+    oldest trial needs that to advance.
+    """
+    schedule = _Schedule(work, workers, deadline, unfinished, must_advance or bool(unfinished))
     next_report = 0.0
     with interrupts_deferred() as interrupts:
         try:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from capacity.engines.batches import Control
 from capacity.engines.checkpoints import LONGEST_GAP_SECONDS
+from capacity.engines.core._engine import Control
 from capacity.engines.core.stints import Records, Stint
 from capacity.engines.limits import CLUSTER_THREADS, resolve_threads
 from capacity.errors import InputError, Stopped

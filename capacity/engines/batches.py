@@ -8,7 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from capacity._enumerate import Enumerator
-from capacity.engines.core._engine import Control as Control
+from capacity.engines.core._engine import Control
 from capacity.engines.core._rows import StreamRows
 from capacity.engines.core._trials import solve_trials
 from capacity.engines.core.digits import clamp_bound
@@ -32,8 +32,7 @@ from capacity.engines.search._search import Search
 from capacity.errors import InputError
 from capacity.model.experiment import Experiment
 from capacity.model.instances import check_identity, instance
-from capacity.model.trials import Batch as Batch
-from capacity.model.trials import Family, Integers
+from capacity.model.trials import Batch, Family, Integers
 
 
 @dataclass(frozen=True)

@@ -122,19 +122,31 @@ def test_a_stop_keeps_the_controls_reached_and_a_crash_keeps_the_file(run, monke
             run(control=True)
     assert [file.read_bytes() for file in path.parent.iterdir()] == [before]
 
-    def interrupt(job, trials, *rest):
-        if trials[0] > 0:
-            time.sleep(0.2)
-            raise KeyboardInterrupt
+    def stall(job, trials, threads, control):
+        while trials[0] > 0:
+            time.sleep(0.01)
+            control.check()
         return solve(job, trials)
 
+    def interrupt(fraction, text):
+        if "1 of 40 trials" in text:
+            raise KeyboardInterrupt
+
     with monkeypatch.context() as patch:
-        patch.setattr(controls.ControlJob, "solve", interrupt)
+        patch.setattr(controls.ControlJob, "solve", stall)
         with pytest.raises(capacity.Interrupted) as stop:
-            run(control=True, threads=1)
+            run(control=True, threads=1, progress=interrupt)
     assert stop.value.campaign.sizes[0].trials == 40
     assert pd.read_csv(path).control.count() == 1
     assert run(control=True).read_bytes() == run("whole.csv", control=True).read_bytes()
+
+
+def test_the_shortest_runs_add_the_control_and_new_trials(run, caplog):
+    run(trials=4)
+    for _ in range(6):
+        path = run(trials=6, control=True, time_limit=1e-9, threads=1)
+    assert "Run the same command to add the rest" in caplog.text
+    assert path.read_bytes() == run("whole.csv", trials=6, control=True).read_bytes()
 
 
 def test_a_cut_control_is_never_believed(run):

@@ -15,7 +15,9 @@ def solve_batch():
     return batches.solve_batch
 
 
-def test_a_stopped_run_holds_nothing_past_its_slow_trial(monkeypatch, solve_batch, run, results):
+def test_a_stopped_run_holds_nothing_past_its_slow_trial(
+    monkeypatch, solve_batch, run, results, tmp_path
+):
     overtaken = threading.Event()
 
     def stall_on_trial_1(job, trials, threads, control):
@@ -27,9 +29,15 @@ def test_a_stopped_run_holds_nothing_past_its_slow_trial(monkeypatch, solve_batc
             overtaken.set()
         return batch
 
+    def interrupt(fraction, text):
+        if "39 of 40 trials" in text:
+            raise KeyboardInterrupt
+
     whole = results(run("whole.csv"))
     monkeypatch.setattr(batches, "solve_batch", stall_on_trial_1)
-    assert results(run(threads=2, time_limit=0.5)) == whole[:2]
+    with pytest.raises(capacity.Interrupted):
+        run(threads=2, progress=interrupt)
+    assert results(tmp_path / "run.csv") == whole[:2]
     assert overtaken.is_set()
     monkeypatch.undo()
     assert results(run()) == whole
@@ -88,7 +96,8 @@ def test_a_failed_batch_ends_the_run(monkeypatch):
         capacity.run_campaign(8, 100)
 
 
-def test_a_long_trial_reports_its_best_so_far():
+@pytest.mark.parametrize("control", [False, True])
+def test_a_long_trial_reports_its_best_so_far(control):
     class Seen(Exception):
         pass
 
@@ -98,4 +107,4 @@ def test_a_long_trial_reports_its_best_so_far():
             raise Seen
 
     with pytest.raises(Seen):
-        capacity.run_campaign(44, 1, counts="all", time_limit=30, progress=report)
+        capacity.run_campaign(44, 1, counts="all", control=control, time_limit=30, progress=report)

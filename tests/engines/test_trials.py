@@ -9,7 +9,8 @@ import pytest
 import capacity
 from capacity._enumerate import Enumerator
 from capacity.engines import batches
-from capacity.engines.batches import Control, plan_job, solve_batch
+from capacity.engines.batches import plan_job, solve_batch
+from capacity.engines.core._engine import Control
 from capacity.engines.core._trials import solve_trials
 from capacity.engines.limits import resolve_kernel
 from capacity.engines.search._search import Search
