@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from typing import TypeVar
 
 from capacity._enumerate import Enumerator
@@ -27,6 +27,7 @@ from capacity.errors import InputError, Stopped
 from capacity.progress import Progress
 
 E = TypeVar("E", bound=Engine)
+T = TypeVar("T")
 Found = Team[Engine] | Forest
 
 # Solutions that may pass their limit are counted first, if that takes no longer than this.
@@ -35,6 +36,18 @@ RECOUNT_SECONDS = 5
 FLOOD = 10**6
 # A search that should take over a second begins with a walk, of so many steps for each second.
 WALK_STEPS, MOST_WALK_STEPS = 1000, 200_000
+
+
+def _once(compute: Callable[[], T]) -> Callable[[], T]:
+    """As functools.cache, which is so slow to set up that a small solve would notice."""
+    found: list[T] = []
+
+    def recall() -> T:
+        if not found:
+            found.append(compute())
+        return found[0]
+
+    return recall
 
 
 @dataclass(frozen=True)
@@ -69,14 +82,14 @@ class Problem:
         name: str | None = None,
         matrix: Presolved | None = None,
     ) -> None:
-        self.new_rows, self.find_ceiling, self.name = new_rows, cache(find_ceiling), name
+        self.new_rows, self.find_ceiling, self.name = new_rows, _once(find_ceiling), name
         self.threads, self.progress, self.control = threads, progress, control or Control()
         self.kernel, self.rows = resolve_kernel(), new_rows()
         self.N = self.rows.N
         self.costs = Costs(self.N, self.rows.load(MAX_EXPECTED_ROWS), self.rows.sides)
         self.in_reach = self.N <= MAX_COUNTING_N
         self.matrix, self.copies = matrix, matrix.copies if matrix else 1
-        self.examine = cache(partial(examine, matrix.digits)) if matrix else None
+        self.examine = _once(partial(examine, matrix.digits)) if matrix else None
         self.most_rows = self.rows.total  # until M_N is proved
         self.race: Race | None = None
 
@@ -158,7 +171,7 @@ class Problem:
         first: int | None = None,
         collection: Collection | None = None,
     ) -> Found:
-        forest = cache(partial(self.forest, first, collection))
+        forest = _once(partial(self.forest, first, collection))
 
         def run(attempt: Attempt) -> Found:
             if attempt.engine == "lp":
