@@ -1,6 +1,5 @@
 """What the commands that analyse trials share: their inputs, and tables for each experiment."""
 
-from collections.abc import Callable
 from decimal import Decimal
 from functools import wraps
 from pathlib import Path
@@ -11,6 +10,7 @@ import click
 from capacity.model.experiment import DISORDERS, MODELS
 
 from . import options
+from .options import Command
 from .output import Record, print_records, print_table
 
 if TYPE_CHECKING:
@@ -18,10 +18,9 @@ if TYPE_CHECKING:
 
     from capacity.storage.results import Results
 
-Command = Callable[..., None]
-
 _EXPERIMENT = ("model", "disorder", "kappa")
-_TABLE_OPTIONS = [
+# The keywords of `load_results`.
+table_options = options.together(
     click.option("--model", type=click.Choice(MODELS), help="The model to read, or to assume."),
     click.option("--disorder", type=click.Choice(DISORDERS), help="Likewise the law of the rows."),
     click.option("--kappa", metavar="K", help="Likewise the margin."),
@@ -34,21 +33,18 @@ _TABLE_OPTIONS = [
     click.option(
         "--independent", is_flag=True, help="Count rows without a seed that look like repeats."
     ),
-]
-_ANALYSIS_PARAMETERS = [
+)
+files_or_reference = options.together(
     click.argument("files", nargs=-1, type=options.PATH),
     click.option("--reference", is_flag=True, help="Read the shipped data in place of FILES."),
+)
+_analysis_parameters = options.together(
+    table_options,
+    files_or_reference,
     click.option("--N", "sizes", metavar="SIZES", help="Only these sizes: 24, 8,12,16 or 8:40:4."),
     click.option("--parity", type=click.Choice(["even", "odd"]), help="Only even or odd N."),
     options.output_format,
-]
-
-
-def table_options(command: Command) -> Command:
-    """The keywords of `load_results`."""
-    for option in reversed(_TABLE_OPTIONS):
-        command = option(command)
-    return command
+)
 
 
 def load(
@@ -89,9 +85,7 @@ def reads_trials(run: Command) -> Command:
         hints = {name: rest.pop(name) for name in (*_EXPERIMENT, "ignore", "independent")}
         run(files=load(files, reference, hints, rest["output_format"]), only=only, **rest)
 
-    for parameter in reversed(_ANALYSIS_PARAMETERS):
-        command = parameter(command)
-    return table_options(command)
+    return _analysis_parameters(command)
 
 
 def records(table: "pd.DataFrame") -> list[Record]:

@@ -6,12 +6,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-import click
-
 from capacity.campaigns.outcomes import Campaign, SizeOutcome
 from capacity.campaigns.unfinished import checkpoint_of
 
-from .output import aligned, with_error
+from .output import aligned, charted, with_error
 
 BAR_WIDTH = 40
 LINE_WIDTH = 80
@@ -60,20 +58,12 @@ def _sparkline(histogram: Counter[int], room: int) -> str:
     return low + bars + high
 
 
-def _table(lines: list[str], charts: list[str]) -> str:
-    """The first line is the heading, and each line has a chart beside it."""
-    heading, *rest = (
-        f"{line}  {chart}".rstrip() for line, chart in zip(lines, charts, strict=True)
-    )
-    return "\n".join([click.style(heading, bold=True), *rest])
-
-
-def _chart(histogram: Counter[int]) -> str:
+def _chart(histogram: Counter[int]) -> list[str]:
     bins = _bins(histogram)
     scale = min(1, BAR_WIDTH / max(bins.values()))
     lines = aligned([["M_N", "trials"], *([M_N, f"{trials:,}"] for M_N, trials in bins.items())])
     bars = ["█" * round(trials * scale) or "▏" * bool(trials) for trials in bins.values()]
-    return _table(lines, ["", *bars])
+    return charted(lines, ["", *bars])
 
 
 def _row(size: SizeOutcome) -> list[str]:
@@ -86,14 +76,13 @@ def _row(size: SizeOutcome) -> list[str]:
     ]
 
 
-def _results(sizes: list[SizeOutcome]) -> str:
+def _results(sizes: list[SizeOutcome]) -> list[str]:
     lines = aligned([["N", "trials", "mean M_N", "capacity M_N/N", "counts"], *map(_row, sizes)])
     if len(sizes) == 1:
-        return _table(lines, ["", ""]) + "\n\n" + _chart(sizes[0].histogram)
+        return [*charted(lines, ["", ""]), "", *_chart(sizes[0].histogram)]
     room = LINE_WIDTH - len(lines[0]) - 2
-    return _table(
-        lines, ["histogram of M_N", *(_sparkline(size.histogram, room) for size in sizes)]
-    )
+    sparklines = (_sparkline(size.histogram, room) for size in sizes)
+    return charted(lines, ["histogram of M_N", *sparklines])
 
 
 def describe(campaign: Campaign[SizeOutcome]) -> str:
@@ -105,7 +94,7 @@ def describe(campaign: Campaign[SizeOutcome]) -> str:
         f"{title[0].upper()}{title[1:]}\n"
         "M_N is how many random constraints some x in {±1}^N can satisfy, taken in order.\n"
         "Each M_N is exact; ± is the standard error of the mean over trials.\n\n"
-        f"{_results(sizes)}\n"
+        + "".join(f"{line}\n" for line in _results(sizes))
     )
 
 

@@ -10,17 +10,10 @@ from .output import print_json_lines, print_table
 
 
 @click.command("counts")
-@click.argument("files", nargs=-1, required=True, type=options.PATH)
+@options.files
 @click.option("--zeros/--no-zeros", default=True, help="List Z = 0 past M_N.  [default: zeros]")
 @table_options
-@click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["table", "csv", "json"]),
-    default="csv",
-    show_default=True,
-    help="How to print the result.",
-)
+@options.formats("csv")
 def command(files: tuple[Path, ...], zeros: bool, output_format: str, **hints: Any) -> None:  # noqa: ANN401
     """Export Z(M) from trial files, one row for each trial and M.
 

@@ -15,7 +15,7 @@ import click
 import capacity
 
 from . import options
-from .output import note, print_table
+from .output import aligned, charted, note, print_table
 
 if TYPE_CHECKING:
     from capacity.teaching.lesson import Lesson, Walk
@@ -40,7 +40,7 @@ def _pause(prompt: str) -> None:
             click.echo(ERASE_LAST_LINE, nl=False)
 
 
-def _bar(length: float, width: int) -> str:
+def _bar(length: float, width: int = 0) -> str:
     whole, eighths = divmod(math.ceil(8 * length), 8)
     blocks = "█" * whole + " ▏▎▍▌▋▊▉"[eighths].strip()
     return (blocks and click.style(blocks, fg="cyan")) + " " * (width - len(blocks))
@@ -56,16 +56,16 @@ def _one_instance(walk: Walk, words: Narration) -> None:
     _say(words.perceptron, words.rows, words.counting)
     digits = max(len(f"{2**N:,}"), len("expected"))
     room = WIDTH - 34 - 2 * digits
-    click.secho(
-        f"  M  {'new row g':23}{'Z(M)':>{digits}}  {'expected':>{digits}}  log scale", bold=True
-    )
+    rows, bars = [["  M", "new row g".ljust(21), "Z(M)".rjust(digits), "expected"]], ["log scale"]
     for M, (Z, expected) in enumerate(zip(walk.counts, walk.expected, strict=True)):
-        row = ""
-        if M:
-            _pause("add a constraint")
-            row = " ".join(f"{g:+.2f}" for g in walk.rows[M - 1, :3]) + " …" * (N > 3)
-        bar = _bar(room * math.log2(2 * Z) / (N + 1), 0) if Z else click.style("empty", fg="red")
-        click.echo(f"{M:3}  {row:23}{Z:{digits},}  {_amount(expected):>{digits}}  {bar}")
+        g = " ".join(f"{g:+.2f}" for g in walk.rows[M - 1, :3]) + " …" * (N > 3) if M else ""
+        rows.append([str(M), g, f"{Z:,}", _amount(expected)])
+        bars += [_bar(room * math.log2(2 * Z) / (N + 1)) if Z else click.style("empty", fg="red")]
+    heading, whole_cube, *steps = charted(aligned(rows, left=[1]), bars)
+    click.echo(f"{heading}\n{whole_cube}")
+    for line in steps:
+        _pause("add a constraint")
+        click.echo(line)
 
     click.echo()
     _say(words.outcome, words.last)

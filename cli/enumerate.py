@@ -1,15 +1,12 @@
-import signal
 import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
-from capacity.errors import Interrupted
-
 from . import options
 from .output import note, print_records
-from .progress import progress
+from .progress import interrupt_on_sigterm, interruptible
 
 
 @click.command("enumerate")
@@ -40,20 +37,13 @@ def command(sizes: str, out: Path | None, output_format: str, **settings: Any) -
     from .campaign_summary import describe, next_steps, records
 
     streaming = str(out) == "-"
-    # A batch system ends a job with SIGTERM, which deserves the same care as Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    interruption = None
-    try:
-        with progress() as report:
-            target = sys.stdout.buffer if streaming else out
-            campaign = run_campaign(sizes, out=target, progress=report, **settings)
-    except Interrupted as error:
-        campaign, interruption = error.campaign, error
-
+    interrupt_on_sigterm()
+    target = sys.stdout.buffer if streaming else out
+    campaign, interrupted = interruptible(run_campaign, sizes, out=target, **settings)
     if streaming or output_format == "table":
         click.echo(describe(campaign), err=streaming)
     else:
         print_records(records(campaign, histograms=output_format == "json"), output_format)
     note(next_steps(campaign, out))
-    if interruption:
+    if interrupted:
         raise click.Abort

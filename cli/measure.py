@@ -1,30 +1,21 @@
 """`capacity measure`: each measurement, of a user's file or as a campaign of random trials."""
 
-from __future__ import annotations
-
-import signal
 import sys
-from collections.abc import Callable
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import capacity
-from capacity.errors import Interrupted
 
 from . import options
 from .measure_reports import PANELS, curves_option, print_result, report_trials
 from .output import note
 from .pattern_file import Reader, reads_patterns
 from .plotting import Plot, plot_options
-from .progress import progress
-
-if TYPE_CHECKING:
-    from capacity.measures.jobs import Result
-
-Command = Callable[..., None]
+from .progress import interrupt_on_sigterm, interruptible
 
 CAMPAIGN_ONLY = ("alpha", "trials", "seed", "first_trial", "disorder", "out", "scheduler", "curves")
 
@@ -54,12 +45,7 @@ def _measure_file(
     read = reader(file, output_format)
     if rows is not None:
         check_whole("rows", rows, 1, len(read.G))
-    interrupted = False
-    try:
-        with progress() as report:
-            result: Result = getattr(capacity, what)(read.G[:rows], progress=report, **settings)
-    except Interrupted as stop:
-        result, interrupted = stop.result, True
+    result, interrupted = interruptible(getattr(capacity, what), read.G[:rows], **settings)
     experiment = capacity.Experiment.of(
         given.get("model", "halfspace"), kappa=given.get("kappa", 0)
     )
@@ -85,14 +71,10 @@ def _run_campaign(
     out, curves = settings.pop("out"), settings.pop("curves", False)
     if out and plot and out.resolve() == plot.path.resolve():
         raise click.UsageError("--plot would overwrite --out; choose another name")
-    streaming, interrupted = str(out) == "-", False
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        with progress() as report:
-            target = sys.stdout.buffer if streaming else out
-            measurement = capacity.measure(what, sizes, out=target, progress=report, **settings)
-    except Interrupted as stop:
-        measurement, interrupted = stop.result, True
+    streaming = str(out) == "-"
+    interrupt_on_sigterm()
+    target = sys.stdout.buffer if streaming else out
+    measurement, interrupted = interruptible(capacity.measure, what, sizes, out=target, **settings)
     if len(measurement.trials):
         with redirect_stdout(sys.stderr if streaming else sys.stdout):
             report_trials(what, measurement.trials, curves, plot, output_format)
@@ -133,15 +115,11 @@ def command() -> None:
     """
 
 
-def _add(what: str, text: str, *own: Callable[[Command], Command]) -> None:
-    def run(**given: Any) -> None:  # noqa: ANN401
-        _run(what, **given)
-
+def _add(what: str, text: str, *own: options.Decorator) -> None:
     campaign = options.campaign(required=False)
     shared = [options.threads, plot_options(*PANELS[what]), options.output_format]
-    for decorate in reversed([_files, *own, _rows, reads_patterns, campaign, *shared]):
-        run = decorate(run)
-    command.command(what, help=text)(run)
+    parameters = options.together(_files, *own, _rows, reads_patterns, campaign, *shared)
+    command.command(what, help=text)(parameters(partial(_run, what)))
 
 
 _add(

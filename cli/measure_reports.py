@@ -8,12 +8,20 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from decimal import Context
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from .analysis import print_by_series
-from .output import print_csv, print_json, print_table, with_error
+from .output import (
+    headline,
+    print_csv,
+    print_json,
+    print_setting,
+    print_spins,
+    print_table,
+    with_error,
+)
 from .plotting import Plot
 
 if TYPE_CHECKING:
@@ -52,27 +60,16 @@ curves_option = click.option(
 )
 
 
-def _headline(text: str, meaning: str) -> None:
-    click.echo(f"{click.style(text, bold=True)}: {meaning}.")
-
-
-def _spins(name: str, x: Any) -> None:  # noqa: ANN401
-    click.echo(f"{name}: " + " ".join(f"{spin:+d}" for spin in x))
-
-
 def _print_margin(result: Margin, symmetric: bool) -> None:
     best, field = ("least", "largest |⟨g,x⟩|") if symmetric else ("largest", "least ⟨g,x⟩")
     if result.proved:
-        _headline(f"κ = {result.kappa}", f"the {best} at which every row can be satisfied")
+        headline(f"κ = {result.kappa}", f"the {best} at which every row can be satisfied")
     else:
         bound = f"κ {'≤' if symmetric else '≥'} {result.attained}"
-        _headline(bound, f"the search was stopped, so this need not be the {best}")
-    _spins("Witness", result.witness)
-    click.echo(f"Its {field} is {_decimal(result)}.")
-
-
-def _decimal(result: Margin) -> str:
-    return str(Context(prec=17).divide(result.field.numerator, result.field.denominator))
+        headline(bound, f"the search was stopped, so this need not be the {best}")
+    print_spins("Witness", result.witness)
+    value = Context(prec=17).divide(result.field.numerator, result.field.denominator)
+    click.echo(f"Its {field} is {value}.")
 
 
 def _print_violations(result: Violations, energies: list[dict[str, float]]) -> None:
@@ -82,14 +79,14 @@ def _print_violations(result: Violations, energies: list[dict[str, float]]) -> N
         print_table(energies)
         click.echo()
     ways = result.counts[result.fewest]
-    _headline(f"fewest = {result.fewest}", f"{ways:,} x violate so few of the {result.rows} rows")
-    _spins("Witness", result.witness)
+    headline(f"fewest = {result.fewest}", f"{ways:,} x violate so few of the {result.rows} rows")
+    print_spins("Witness", result.witness)
 
 
 def _print_geometry(result: Geometry) -> None:
     if not result.Z:
         advice = "`capacity solve` gives the most rows that have one, for --rows"
-        return _headline("Z = 0", f"there is no solution to measure; {advice}")
+        return headline("Z = 0", f"there is no solution to measure; {advice}")
     N = result.N
     last = max((d for d, pairs in enumerate(result.distances) if pairs), default=0)
     if last:
@@ -98,7 +95,7 @@ def _print_geometry(result: Geometry) -> None:
         click.echo()
     sizes = [f"{size:,}" + f" (×{n:,})" * (n > 1) for size, n in Counter(result.clusters).items()]
     shown = ", ".join(sizes[:CLUSTERS_SHOWN]) + ", …" * (len(sizes) > CLUSTERS_SHOWN)
-    _headline(f"Z = {result.Z:,}", f"two solutions have a mean overlap of {result.overlap:.6g}")
+    headline(f"Z = {result.Z:,}", f"two solutions have a mean overlap of {result.overlap:.6g}")
     click.echo(f"Clusters: {len(result.clusters):,}, of sizes {shown}.")
     click.echo(f"Isolated solutions: {result.isolated:,}. Frozen spins: {result.frozen}.")
     return click.echo(f"Distances with no pair: {', '.join(map(str, result.gaps)) or 'none'}.")
@@ -110,10 +107,10 @@ def _print_teacher(result: Teacher) -> None:
         print_table([{"M": M, "Z(M)": Z, "overlap": overlap} for M, (Z, overlap) in curve])
         click.echo()
     if result.M_T is None:
-        _headline("No M_T", "the rows leave several solutions, and any could be the teacher")
+        headline("No M_T", "the rows leave several solutions, and any could be the teacher")
     else:
-        _headline(f"M_T = {result.M_T}", "so many leading rows leave only the teacher")
-    _spins("Teacher", result.teacher)
+        headline(f"M_T = {result.M_T}", "so many leading rows leave only the teacher")
+    print_spins("Teacher", result.teacher)
 
 
 def print_result(
@@ -138,7 +135,7 @@ def print_result(
         return print_json(record | {"read": asdict(account)})
     if output_format == "csv":
         return print_csv([record])
-    click.echo(f"N = {result.N}, {result.rows} row{'s' * (result.rows != 1)}, {setting}\n")
+    print_setting(result.N, result.rows, setting)
     match result:
         case Margin():
             return _print_margin(result, experiment.model == "symmetric")

@@ -1,4 +1,3 @@
-import signal
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -7,10 +6,11 @@ import click
 
 from . import options
 from .output import print_records
+from .progress import interrupt_on_sigterm
 
 
 @click.command("merge")
-@click.argument("files", nargs=-1, required=True, type=options.PATH)
+@options.files
 @click.option(
     "--out",
     type=options.PATH,
@@ -30,8 +30,7 @@ def command(files: tuple[Path, ...], out: Path, histogram: bool, output_format: 
     """
     from capacity.storage.merging import merge
 
-    # So that a job which is ended leaves no draft behind.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interrupt_on_sigterm()  # So that a job which is ended leaves no draft behind.
     if str(out) == "-":
         merge(files, sys.stdout.buffer, histogram)
     else:

@@ -1,23 +1,39 @@
 """Options that several commands share. The library checks their values."""
 
 from collections.abc import Callable, Iterable
+from functools import reduce
 from pathlib import Path
+from typing import Any
 
 import click
 from click.core import ParameterSource
 
 from capacity.model.experiment import DISORDERS, MODELS
 
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
 PATH = click.Path(path_type=Path)
 
-output_format = click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["table", "csv", "json"]),
-    default="table",
-    show_default=True,
-    help="How to print the result.",
-)
+
+def together(*decorators: Decorator) -> Decorator:
+    """Several parameters as one decorator, in the order in which --help lists them."""
+    return lambda command: reduce(lambda run, add: add(run), reversed(decorators), command)
+
+
+def formats(default: str) -> Decorator:
+    return click.option(
+        "--format",
+        "output_format",
+        type=click.Choice(["table", "csv", "json"]),
+        default=default,
+        show_default=True,
+        help="How to print the result.",
+    )
+
+
+output_format = formats("table")
+files = click.argument("files", nargs=-1, required=True, type=PATH)
 kappa = click.option(
     "--kappa", default="0", show_default=True, metavar="K", help="The margin κ, exactly as typed."
 )
@@ -55,9 +71,9 @@ scheduler = click.option(
 threads = click.option("--threads", type=int, help="Threads to use.  [default: every allowed core]")
 
 
-def campaign(required: bool = True) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def campaign(required: bool = True) -> Decorator:
     """The options that say which random trials to run, where, and for how long."""
-    options = [
+    return together(
         click.option(
             "--N", "sizes", required=required, metavar="SIZES", help="Like 24, 8,12,16 or 8:40:4."
         ),
@@ -81,14 +97,7 @@ def campaign(required: bool = True) -> Callable[[Callable[..., None]], Callable[
         ),
         time_limit,
         scheduler,
-    ]
-
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return decorate
+    )
 
 
 def refuse(names: Iterable[str], reason: str) -> None:

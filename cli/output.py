@@ -49,6 +49,18 @@ def with_error(value: float, error: float) -> str:
     return f"{value:.{decimals}f} ± {error:.{decimals}f}"
 
 
+def print_setting(N: int, rows: int, setting: str) -> None:
+    click.echo(f"N = {N}, {rows} row{'s' * (rows != 1)}, {setting}\n")
+
+
+def headline(text: str, meaning: str) -> None:
+    click.echo(f"{click.style(text, bold=True)}: {meaning}.")
+
+
+def print_spins(name: str, x: Iterable[int]) -> None:
+    click.echo(f"{name}: " + " ".join(f"{spin:+d}" for spin in x))
+
+
 def print_json(value: object) -> None:
     click.echo(json.dumps(_plain(value), indent=2, allow_nan=False))
 
@@ -73,6 +85,12 @@ def aligned(rows: Sequence[Sequence[str]], left: Container[int] = ()) -> list[st
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     layout = "  ".join(f"{{:{'<' if i in left else '>'}{width}}}" for i, width in enumerate(widths))
     return [layout.format(*row) for row in rows]
+
+
+def charted(lines: Sequence[str], charts: Sequence[str]) -> list[str]:
+    """The first line is the heading, and each line has a chart beside it."""
+    heading, *rest = (f"{a}  {b}".rstrip() for a, b in zip(lines, charts, strict=True))
+    return [click.style(heading, bold=True), *rest]
 
 
 def print_table(records: Sequence[Record], title: str = "", digits: int = 6) -> None:

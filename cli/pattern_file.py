@@ -1,6 +1,5 @@
 """The options of every command that reads a pattern file, and the account that it prints."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
@@ -11,12 +10,11 @@ import click
 import capacity
 
 from . import options
+from .options import Command
 from .output import note
 
 if TYPE_CHECKING:
     from capacity.files.account import PatternFile
-
-Command = Callable[..., None]
 
 _OPTIONS = {
     "labels": click.option(
@@ -70,6 +68,4 @@ def reads_patterns(run: Command) -> Command:
         reader = Reader({name: rest.pop(name) for name in _OPTIONS})
         run(reader=reader, **rest)
 
-    for option in reversed(_OPTIONS.values()):
-        command = option(command)
-    return command
+    return options.together(*_OPTIONS.values())(command)

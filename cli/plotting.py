@@ -8,12 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .options import PATH
+from .options import PATH, Command, Decorator
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-Command = Callable[..., None]
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,7 @@ class Plot:
         save_figure(draw(*arguments, size=self.size, panel=self.panel, **keywords), self.path)
 
 
-def plot_options(*panels: str) -> Callable[[Command], Command]:
+def plot_options(*panels: str) -> Decorator:
     """Adds the options, checks them before any work, and passes `plot: Plot | None`."""
 
     def decorate(run: Command) -> Command:

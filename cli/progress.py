@@ -1,11 +1,14 @@
-"""Progress on stderr: a live bar on a terminal, and an occasional plain line in a log."""
+"""Long calls: Ctrl-C, and progress on stderr, as a live bar or an occasional line in a log."""
 
+import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
+from typing import TypeVar
 
+from capacity.errors import Interrupted
 from capacity.progress import Progress
 
 from .output import note
@@ -14,6 +17,8 @@ QUIET_SECONDS = 0.5
 FIRST_LOG_LINE_SECONDS = 5.0
 LONGEST_LOG_GAP_SECONDS = 300.0
 YEAR_SECONDS = 365 * 86400
+
+T = TypeVar("T")
 
 
 def _time_left(fraction: float, gained: float, elapsed: float) -> str:
@@ -76,3 +81,17 @@ def progress() -> Iterator[Progress]:
 
     with ExitStack() as stack:
         yield report
+
+
+def interrupt_on_sigterm() -> None:
+    """A batch system ends a job with SIGTERM, which deserves the same care as Ctrl-C."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+def interruptible(call: Callable[..., T], *args: object, **keywords: object) -> tuple[T, bool]:
+    """What a long call reached, with its progress shown, and whether Ctrl-C ended it."""
+    try:
+        with progress() as report:
+            return call(*args, progress=report, **keywords), False
+    except Interrupted as stop:
+        return stop.campaign if stop.result is None else stop.result, True

@@ -8,13 +8,12 @@ import click
 import capacity
 
 from . import options
-from .analysis import load, refuse_unused, table_options
+from .analysis import files_or_reference, load, refuse_unused, table_options
 from .output import note
 
 
 @click.command("report")
-@click.argument("files", nargs=-1, type=options.PATH)
-@click.option("--reference", is_flag=True, help="Read the shipped data in place of FILES.")
+@files_or_reference
 @table_options
 @click.option("--out", type=options.PATH, required=True, metavar="FILE.html", help="The page.")
 def command(files: tuple[Path, ...], reference: bool, out: Path, **hints: Any) -> None:  # noqa: ANN401

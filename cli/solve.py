@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import signal
 import time
 from dataclasses import asdict
 from pathlib import Path
@@ -11,13 +10,13 @@ from typing import TYPE_CHECKING
 import click
 
 import capacity
-from capacity.errors import Interrupted, Stopped
+from capacity.errors import Stopped
 from capacity.model.experiment import parse_kappa
 
 from . import options
-from .output import note, print_csv, print_json, print_table
+from .output import headline, note, print_csv, print_json, print_setting, print_spins, print_table
 from .pattern_file import Reader, reads_patterns
-from .progress import progress
+from .progress import interrupt_on_sigterm, interruptible, progress
 
 if TYPE_CHECKING:
     from capacity.engines.solving import Result
@@ -37,7 +36,7 @@ FIELDS = (
 
 def _print_result(result: Result, setting: str) -> None:
     N, M_N = result.N, result.at_least
-    click.echo(f"N = {N}, {result.rows} row{'s' * (result.rows != 1)}, {setting}\n")
+    print_setting(N, result.rows, setting)
     if result.counts_from is not None and result.counts:
         counts = [*result.counts, *([] if result.all_satisfied else [0])]
         print_table([{"M": M, "Z(M)": Z} for M, Z in enumerate(counts, result.counts_from)])
@@ -48,9 +47,8 @@ def _print_result(result: Result, setting: str) -> None:
         verdict = f"every row can be satisfied, so the capacity is at least {M_N / N:.4g}"
     else:
         verdict = f"row {M_N + 1} leaves no solution, so the capacity M_N/N is {M_N / N:.4g}"
-    headline = f"M_N = {M_N}" if result.proved else f"M_N ≥ {M_N}, not proved"
-    click.echo(f"{click.style(headline, bold=True)}: {verdict}.")
-    click.echo("Witness: " + " ".join(f"{spin:+d}" for spin in result.witness))
+    headline(f"M_N = {M_N}" if result.proved else f"M_N ≥ {M_N}, not proved", verdict)
+    print_spins("Witness", result.witness)
     if not result.proved:
         return
     if result.counts_from is None:
@@ -128,8 +126,7 @@ def command(
     from capacity.files.matrices import check_matrix_path
 
     margin, deadline = parse_kappa(kappa), resolve_deadline(time_limit)
-    # A batch system ends a job with SIGTERM, which deserves the same care as Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interrupt_on_sigterm()
     if scheduler is not None:
         options.refuse(["threads"], "is set for a cluster by `dask worker --nthreads`, not here")
     if out and checkpoint and out.resolve() == checkpoint.resolve():
@@ -160,17 +157,8 @@ def command(
     # A list that is too long is refused at once, so ask for it before the long solve.
     if out and rows is not None:
         save_solutions(out, rows)
-    interrupted = False
-    try:
-        with progress() as report:
-            result = capacity.solve(
-                *(G, margin, model, counts, threads, report),
-                time_limit=time_left(),
-                checkpoint=checkpoint,
-                scheduler=scheduler,
-            )
-    except Interrupted as interruption:
-        result, interrupted = interruption.result, True
+    limits = {"time_limit": time_left(), "checkpoint": checkpoint, "scheduler": scheduler}
+    result, interrupted = interruptible(capacity.solve, G, margin, model, counts, threads, **limits)
     record = {field: getattr(result, field) for field in FIELDS}
     if output_format == "json":
         print_json(record | {"read": asdict(read.account)})

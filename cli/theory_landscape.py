@@ -7,6 +7,7 @@ import click
 import capacity
 
 from . import options
+from .analysis import records
 from .output import note, print_json, print_records
 from .plotting import Plot, plot_options
 from .progress import progress
@@ -53,10 +54,7 @@ def command(
     elif grid is not None:
         with progress() as report:
             table = capacity.theory.landscape_grid(kappa, grid, progress=report)
-        print_records(
-            [dict(zip(map(str, table), row, strict=True)) for row in table.to_numpy()],
-            output_format,
-        )
+        print_records(records(table), output_format)
     else:
         with progress() as report:
             search = capacity.theory.search_landscape(kappa, report)

@@ -31,18 +31,13 @@ def _what_it_proves(result: "Verification") -> str:
 
 
 @click.command("verify")
-@click.argument("files", nargs=-1, required=True, type=options.PATH)
+@options.files
 @click.option("--recompute", type=int, default=0, metavar="K", help="Solve K random trials again.")
 @click.option("--sample-seed", type=int, help="Picks those trials.  [default: random]")
-@table_options  # type: ignore[arg-type]
+@table_options
 @options.threads
 @options.output_format
-def command(
-    files: tuple[Path, ...],
-    recompute: int,
-    output_format: str,
-    **settings: Any,  # noqa: ANN401
-) -> int:
+def command(files: tuple[Path, ...], recompute: int, output_format: str, **settings: Any) -> int:  # noqa: ANN401
     """Check stored trials against their regenerated matrices.
 
     A witness that holds proves that M_N is at least the stored value. Solving a trial again also
