@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import capacity
-from capacity.engines.batches import Job, plan_job, solve_batch
+from capacity.engines.batches import CapacityJob, plan_job, solve_batch
 from capacity.engines.core._engine import supported_kernels
 from capacity.model.trials import Batch
 
@@ -50,7 +50,7 @@ def walk_all(walk: ctypes.CDLL, matrices: list[NDArray[np.int32]]) -> NDArray[np
     return np.concatenate(curves)
 
 
-def count_all(kernel: str, job: Job, trials: int) -> Batch:
+def count_all(kernel: str, job: CapacityJob, trials: int) -> Batch:
     os.environ["CAPACITY_KERNEL"] = kernel
     return solve_batch(job, range(trials))
 

@@ -29,9 +29,7 @@ def _print_steps(run: AmpRun) -> None:
     last = steps.pop()
     # Steps 1 to 10, then every tenth, then every hundredth.
     shown = [row for step, row in enumerate(steps, 1) if len(str(step).rstrip("0")) == 1]
-    method = "Adaptive AMP" if run.adaptive else "Iteration (16)"
-    title = f"{method}, N = {run.N}, M = {run.rows}, κ = {run.kappa:g}; se is state evolution"
-    print_table([*shown, last], title, digits=5)
+    print_table([*shown, last], f"{run.title}; se is state evolution", digits=5)
     if run.converged:
         end = "a solution of" if run.solves_tap else "a point that does not solve"
         advice = "" if run.adaptive else " --adaptive goes on to solve them."

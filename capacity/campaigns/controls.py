@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import cast
 
-from capacity.engines.batches import Job
+from capacity.engines.batches import CapacityJob
 from capacity.engines.core._engine import Control
 from capacity.engines.variate import check_controllable, control_values
 from capacity.model.trials import Batch, Family, Floats, Integers, Trials
@@ -46,7 +46,7 @@ class ControlJob:
 class ControlledJob:
     """M_N with its control."""
 
-    plain: Job
+    plain: CapacityJob
     variate: ControlJob
 
     @property

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from capacity.engines.limits import Counts
 from capacity.errors import InputError, Interrupted
-from capacity.measures.jobs import GeometryJob, Job, MarginJob, TeacherJob, ViolationsJob
+from capacity.measures.jobs import GeometryJob, MarginJob, MeasureJob, TeacherJob, ViolationsJob
 from capacity.measures.teacher import first_counted
 from capacity.model.experiment import Experiment, Kappa
 from capacity.model.trials import Family
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 Alphas = Kappa | Iterable[Kappa]
 
 LAYOUTS = {layout.name: layout for layout in MEASUREMENTS}
-AT_FIXED_ROWS: dict[str, type[Job]] = {
+AT_FIXED_ROWS: dict[str, type[MeasureJob]] = {
     "margin": MarginJob,
     "violations": ViolationsJob,
     "geometry": GeometryJob,
@@ -74,7 +74,9 @@ def _rows(alphas: Alphas, N: int) -> list[int]:
     return rows
 
 
-def _plan(what: str, families: list[Family], alpha: Alphas | None, counts: Counts) -> list[Job]:
+def _plan(
+    what: str, families: list[Family], alpha: Alphas | None, counts: Counts
+) -> list[MeasureJob]:
     experiment = families[0].experiment
     if what == "teacher":
         if alpha is not None or experiment.kappa or experiment.model != "halfspace":
@@ -91,7 +93,7 @@ def _plan(what: str, families: list[Family], alpha: Alphas | None, counts: Count
     return [job(family._replace(M=M)) for family in families for M in _rows(alpha, family.N)]
 
 
-def _check_stored_counts(jobs: list[Job], results: "Results", wanted: range) -> None:
+def _check_stored_counts(jobs: list[MeasureJob], results: "Results", wanted: range) -> None:
     for job in jobs:
         if isinstance(job, TeacherJob) and job.counts_from is not None:
             for row in (row for batch in results.measured[job.family] for row in batch.rows()):

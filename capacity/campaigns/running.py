@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from capacity.engines.batches import Job, plan_job
+from capacity.engines.batches import CapacityJob, plan_job
 from capacity.engines.limits import check_margin, resolve_deadline
 from capacity.errors import InputError, Interrupted
 from capacity.model.experiment import Experiment, Kappa
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def _jobs(N: Sizes, seed: int, counts: str | int, experiment: Experiment) -> list[Job]:
+def _jobs(N: Sizes, seed: int, counts: str | int, experiment: Experiment) -> list[CapacityJob]:
     seed = whole_number(seed, "the seed", 0)
     jobs = [plan_job(experiment, seed, size, counts) for size in parse_sizes(N)]
     if not experiment.ensemble.whole_fields:
@@ -36,7 +36,7 @@ def _jobs(N: Sizes, seed: int, counts: str | int, experiment: Experiment) -> lis
     return jobs
 
 
-def _sizes(jobs: list[Job], control: bool) -> dict[Any, SizeOutcome]:
+def _sizes(jobs: list[CapacityJob], control: bool) -> dict[Any, SizeOutcome]:
     if not control:
         return {job: SizeOutcome(job.N, job.counts_from) for job in jobs}
     from .controls import ControlJob, ControlledJob
@@ -63,7 +63,9 @@ def _add_controls(path: Path, sizes: dict[Any, SizeOutcome], wanted: range, **op
         raise Interrupted(campaign=campaign) from None
 
 
-def _check_counts(jobs: Iterable[Job], by_default: bool, results: "Results", wanted: range) -> None:
+def _check_counts(
+    jobs: Iterable[CapacityJob], by_default: bool, results: "Results", wanted: range
+) -> None:
     for job in jobs:
         held, M = results.held(job.family).within(wanted), job.counts_from
         if M is not None and (lacking := ((held.counts_from > M) & (M <= held.M_N)).sum()):

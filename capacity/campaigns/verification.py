@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from capacity.display import brief
-from capacity.engines.batches import Job, plan_job
+from capacity.engines.batches import CapacityJob, plan_job
 from capacity.engines.limits import resolve_threads
 from capacity.engines.variate import control_values
 from capacity.errors import InputError
@@ -108,7 +108,7 @@ def _results(batch: Batch) -> list[tuple[int, list[int]]]:
     return [(M_N, Z.tolist()) for M_N, Z in zip(batch.M_N.tolist(), counts, strict=True)]
 
 
-def _job(batch: Batch) -> Job:
+def _job(batch: Batch) -> CapacityJob:
     return plan_job(*batch.family[:3], "none" if batch.counts_from is None else batch.counts_from)
 
 

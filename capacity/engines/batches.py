@@ -36,7 +36,7 @@ from capacity.model.trials import Batch, Family, Integers
 
 
 @dataclass(frozen=True)
-class Job:
+class CapacityJob:
     """What every trial of a batch shares. `plan_job` makes one."""
 
     experiment: Experiment
@@ -46,14 +46,15 @@ class Job:
 
     @cached_property
     def costs(self) -> Costs:
-        load = rows_per_halving(self.experiment.pass_probability(self.N))
-        return Costs(self.N, load, 1 + (self.experiment.model == "symmetric"))
+        halving_rows = rows_per_halving(self.experiment.pass_probability(self.N))
+        return Costs(self.N, halving_rows, 1 + (self.experiment.model == "symmetric"))
 
     @cached_property
     def attempts(self) -> list[Attempt]:
         if self.counts_from is None:
             return plan(self.costs)
-        return plan(self.costs, self.N - self.counts_from / max(self.costs.load, 1e-300))
+        halvings = self.counts_from / max(self.costs.halving_rows, 1e-300)
+        return plan(self.costs, self.N - halvings)
 
     @cached_property
     def rough_seconds(self) -> float:
@@ -68,22 +69,22 @@ class Job:
         return solve_batch(self, trials, threads, control)
 
 
-def plan_job(experiment: Experiment, seed: int, N: int, counts: Counts) -> Job:
+def plan_job(experiment: Experiment, seed: int, N: int, counts: Counts) -> CapacityJob:
     """Refuses at once what could not finish."""
     check_size(N)
     check_identity(seed, N, 0)
-    job = Job(experiment, int(seed), int(N), resolve_counts(counts, N))
-    if (N + 1) * job.costs.load > MAX_EXPECTED_ROWS:
+    job = CapacityJob(experiment, int(seed), int(N), resolve_counts(counts, N))
+    if (N + 1) * job.costs.halving_rows > MAX_EXPECTED_ROWS:
         raise InputError(
             f"κ = {experiment.kappa} is so loose that M_N at N = {N} would be infinite "
             f"or past the limit of about {MAX_EXPECTED_ROWS:,} rows"
         )
-    spare = N - math.log2(MAX_COUNTED_SOLUTIONS)
-    if N > MAX_COUNTING_N and job.counts_from and job.counts_from < spare * job.costs.load:
+    least = (N - math.log2(MAX_COUNTED_SOLUTIONS)) * job.costs.halving_rows
+    if N > MAX_COUNTING_N and job.counts_from and job.counts_from < least:
         raise InputError(
             f"above N = {MAX_COUNTING_N} solutions are counted one by one, up to about "
             f"{MAX_COUNTED_SOLUTIONS:,}; at N = {N}, count from at least "
-            f"{math.ceil(spare * job.costs.load)} rows"
+            f"{math.ceil(least)} rows"
         )
     if job.rough_seconds > MAX_EXPECTED_YEARS * 365 * 86400:
         raise InputError(
@@ -93,18 +94,18 @@ def plan_job(experiment: Experiment, seed: int, N: int, counts: Counts) -> Job:
     return job
 
 
-def stream_rows(job: Job, trial: int) -> StreamRows:
+def stream_rows(job: CapacityJob, trial: int) -> StreamRows:
     ensemble, symmetric = job.experiment.ensemble, job.experiment.model == "symmetric"
     bound = clamp_bound(ensemble.bound(job.experiment, job.N))
     return StreamRows(job.N, job.seed, trial, ensemble.law, bound, symmetric)
 
 
-def _ceiling(job: Job, trial: int) -> int:
+def _ceiling(job: CapacityJob, trial: int) -> int:
     G = instance(job.N, trial, job.N, seed=job.seed, disorder=job.experiment.disorder)
     return tie_ceiling(G, job.experiment.kappa, job.experiment.model)
 
 
-def _in_one_call(job: Job, numbers: Integers, threads: int, control: Control) -> Batch:
+def _in_one_call(job: CapacityJob, numbers: Integers, threads: int, control: Control) -> Batch:
     kind = Search if job.attempts[0].engine == "search" else Enumerator
     engine = kind(stream_rows(job, 0), resolve_kernel(), control)
     if kind is Search:  # ties can defeat it; then each trial goes through its whole plan
@@ -113,7 +114,7 @@ def _in_one_call(job: Job, numbers: Integers, threads: int, control: Control) ->
     return Batch(job.family, numbers, job.counts_from, *solve_trials(engine, numbers, first))
 
 
-def _one_by_one(job: Job, numbers: Integers, threads: int, control: Control) -> Batch:
+def _one_by_one(job: CapacityJob, numbers: Integers, threads: int, control: Control) -> Batch:
     M_N = np.empty(len(numbers), dtype=np.int64)
     witnesses = np.empty((len(numbers), job.N), dtype=np.int8)
     counts: list[int] = []
@@ -128,7 +129,7 @@ def _one_by_one(job: Job, numbers: Integers, threads: int, control: Control) -> 
 
 
 def solve_batch(
-    job: Job,
+    job: CapacityJob,
     trials: Sequence[int] | Integers,
     threads: int = 1,
     control: Control | None = None,

@@ -11,15 +11,15 @@ from capacity.engines.tuning import COSTS
 
 @dataclass(frozen=True)
 class Costs:
-    """`load` is how many rows halve the number of solutions; a row has `sides` constraints."""
+    """`halving_rows` rows halve the number of solutions, and a row has `sides` constraints."""
 
     N: int
-    load: float
+    halving_rows: float
     sides: int
 
     @property
     def _constraints_to_halve(self) -> float:
-        return max(self.load, 0.25) * self.sides
+        return max(self.halving_rows, 0.25) * self.sides
 
     @property
     def enumeration(self) -> float:
@@ -29,12 +29,12 @@ class Costs:
     @property
     def search(self) -> float:
         # The looser each row, the less a partial sum says, and the more of the cube is visited.
-        looseness = math.log(max(self.load, 0.25))
+        looseness = math.log(max(self.halving_rows, 0.25))
         growth = COSTS["growth"] + COSTS["growth_slope"] * looseness
         if self.sides == 2:
             growth = COSTS["slab_growth"] + COSTS["slab_slope"] * looseness
             # A very thin slab is a subset-sum problem.
-            growth = max(growth, COSTS["slab_least"], 0.9 * (1 - 2 * self.load))
+            growth = max(growth, COSTS["slab_least"], 0.9 * (1 - 2 * self.halving_rows))
         surveys = COSTS["survey"] * self.N**2 * self._constraints_to_halve
         return surveys + COSTS["node"] * 2 ** (min(growth, 1) * self.N)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from capacity.errors import InputError
 from capacity.files.account import Account, PatternFile, describe
-from capacity.files.layout import LABEL, Layout, says
+from capacity.files.layout import LABEL, TableLayout, says
 from capacity.files.tables import column_key
 from capacity.model.labels import Classes, apply_labels
 from capacity.model.patterns import Patterns
@@ -46,7 +46,7 @@ def _find_column(wanted: str, names: dict[int, str], columns: Sequence[int], fil
     raise InputError(f"{file} has {how_many} column {wanted}; its columns are {listing}")
 
 
-def _named_as_labels(layout: Layout) -> list[int]:
+def _named_as_labels(layout: TableLayout) -> list[int]:
     """Where no name says label, a y holds the labels, unless it is a coordinate."""
     names = {column: layout.names.get(column, "") for column in layout.columns}
     keys = {column_key(name): column for column, name in names.items()}
@@ -56,7 +56,7 @@ def _named_as_labels(layout: Layout) -> list[int]:
     return [keys["y"]] if "x" not in keys or len(set(layout.cells(keys["y"]))) <= 2 else []
 
 
-def _take_labels(layout: Layout, labels: str | None) -> int | None:
+def _take_labels(layout: TableLayout, labels: str | None) -> int | None:
     """Leaves only spins in the layout's columns, and gives the column of labels, if any."""
     file, names, named = layout.table.name, layout.names, _named_as_labels(layout)
     column = None
@@ -77,7 +77,7 @@ def _take_labels(layout: Layout, labels: str | None) -> int | None:
     return column
 
 
-def _refuse_announced_labels(layout: Layout) -> None:
+def _refuse_announced_labels(layout: TableLayout) -> None:
     """A heading that does not fit the columns may still say that one of them holds labels."""
     ends = (layout.cells(layout.columns[at]) for at in ENDS.values())
     if any(len(set(cells)) <= max(2, len(cells) // 2) for cells in ends):
@@ -98,11 +98,11 @@ def _label_doubts(X: Patterns) -> list[str]:
     ]
 
 
-def _name(layout: Layout, column: int) -> str:
+def _name(layout: TableLayout, column: int) -> str:
     return layout.names.get(column) or f"column {column + 1}"
 
 
-def from_layout(layout: Layout, wishes: Wishes) -> PatternFile:
+def from_layout(layout: TableLayout, wishes: Wishes) -> PatternFile:
     table, rows = layout.table, layout.rows
     ignored = {
         _find_column(name, layout.names, layout.columns, table.name) for name in wishes.ignored

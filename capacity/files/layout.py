@@ -77,7 +77,7 @@ def _may_be_numbering(numbers: list[float], others: Iterable[str]) -> bool:
     return signs or long_run or towers or not all(value.is_integer() for value in rest)
 
 
-class Layout:
+class TableLayout:
     """`rows` and `columns` are the data, and `names` maps a column to its name, if it has one."""
 
     def __init__(self, table: Table, lines: list[Row], header: Known, index: Known) -> None:

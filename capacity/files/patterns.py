@@ -14,7 +14,7 @@ from numpy.lib import format as npy
 from capacity.errors import InputError
 from capacity.files.account import PatternFile
 from capacity.files.datasets import Wishes, from_array, from_layout
-from capacity.files.layout import Layout
+from capacity.files.layout import TableLayout
 from capacity.files.tables import Row, Table, display_name, open_bytes
 from capacity.model.instances import MAX_ENTRIES
 from capacity.model.labels import Classes
@@ -47,7 +47,7 @@ def read_pattern_file(
         else:
             lines = _all_lines(table := Table(stream, name))
             if not lines[0].text.lower().lstrip("% ").startswith("matrixmarket"):
-                return from_layout(Layout(table, lines, header, index), wishes)
+                return from_layout(TableLayout(table, lines, header, index), wishes)
             G = _read_matrix_market(table, lines)
     if header or index or ignore:
         raise InputError(f"{name} is a bare matrix, so --header, --index and --ignore do not apply")

@@ -63,7 +63,7 @@ def stored_values(result: Result) -> dict[str, Value]:
 
 
 @dataclass(frozen=True)
-class Job(ABC):
+class MeasureJob(ABC):
     family: Family
 
     @abstractmethod
@@ -116,7 +116,7 @@ def _least_seconds(costs: Costs, log2_solutions: float | None = None) -> float:
     return min(attempt.expected for attempt in plan(costs, log2_solutions))
 
 
-class MarginJob(Job):
+class MarginJob(MeasureJob):
     def engine_seconds(self) -> float:
         return 2 * _least_seconds(Costs(self.family.N, self.M / self.family.N, self.sides))
 
@@ -124,7 +124,7 @@ class MarginJob(Job):
         return measure_margin(self.matrix(trial, self.M), self.family.experiment.model, run)
 
 
-class ViolationsJob(Job):
+class ViolationsJob(MeasureJob):
     def engine_seconds(self) -> float:
         check_reach(self.family.N, self.M)
         return 6e-12 * self.M * 2.0**self.family.N
@@ -135,16 +135,16 @@ class ViolationsJob(Job):
         return measure_violations(G, experiment.kappa, experiment.model, run)
 
 
-class GeometryJob(Job):
+class GeometryJob(MeasureJob):
     def engine_seconds(self) -> float:
         N, passing = self.family.N, self.family.experiment.pass_probability(self.family.N)
-        expected, load = 2.0**N * passing**self.M, rows_per_halving(passing)
+        expected, halving_rows = 2.0**N * passing**self.M, rows_per_halving(passing)
         if expected > MAX_EXPECTED_SOLUTIONS:
             raise InputError(
                 f"a trial at {self.family.size} has {expected:.1e} solutions on average, and the "
                 f"limit is {MAX_EXPECTED_SOLUTIONS:,}; choose a larger alpha or a smaller N"
             )
-        listing = _least_seconds(Costs(N, load, self.sides), math.log2(max(expected, 1)))
+        listing = _least_seconds(Costs(N, halving_rows, self.sides), math.log2(max(expected, 1)))
         return listing + 1e-10 * expected**2
 
     def measure(self, trial: int, run: Run) -> Geometry:
@@ -154,7 +154,7 @@ class GeometryJob(Job):
 
 
 @dataclass(frozen=True)
-class TeacherJob(Job):
+class TeacherJob(MeasureJob):
     counts_from: int | None
 
     def engine_seconds(self) -> float:

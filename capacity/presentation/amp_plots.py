@@ -25,11 +25,7 @@ OUTLIER: dict[str, Any] = {"ls": "", "marker": "D", "c": COLOURS[1], "label": "l
 
 
 def _compose(run: AmpRun, panels: Panels, **layout: Unpack[Layout]) -> Figure:
-    method = "Adaptive AMP" if run.adaptive else "Iteration (16)"
-    failure = "" if run.converged else ": did not converge"
-    return compose(
-        {f"{method}, N = {run.N}, M = {run.rows}, κ = {run.kappa:g}{failure}": panels}, **layout
-    )
+    return compose({run.title + ("" if run.converged else ": did not converge"): panels}, **layout)
 
 
 def _draw_history(run: AmpRun, column: str, axes: Axes) -> None:

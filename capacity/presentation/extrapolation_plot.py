@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 
 from capacity.analysis.extrapolation import Extrapolation
 from capacity.analysis.fits import Fit
-from capacity.presentation.panels import theory_label, title
-from capacity.presentation.style import COLOURS, THEORY, Layout, Panels, compose, label_axes
+from capacity.presentation.panels import mark_theory, title
+from capacity.presentation.style import COLOURS, Layout, Panels, compose, label_axes
 
 POINTS: dict[str, Any] = {"fmt": "o", "ms": 3, "lw": 1, "zorder": 4}
 
@@ -74,8 +74,7 @@ def _draw_means(result: Extrapolation, fits: list[Fit], axes: Axes, least: int) 
         if not (points := rows[rows["N"] >= least]).empty:
             mean = 1 / points["N"], points["capacity"], points["capacity_error"]
             axes.errorbar(*mean, color="black", mfc=face, label=name, **POINTS)
-    if (alpha_star := result.series.theory()) is not None:
-        axes.axhline(alpha_star, label=theory_label(alpha_star), **THEORY)
+    mark_theory(axes.axhline, result.series.theory())
     axes.set_xlim(left=0)
 
 
@@ -99,8 +98,7 @@ def _draw_limits(result: Extrapolation, fits: list[Fit], axes: Axes) -> None:
     if result.headline:
         band = result.alpha - result.total_error, result.alpha + result.total_error
         axes.axvspan(*band, color=COLOURS[1], alpha=0.12, lw=0, label="headline ± total error")
-    if (alpha_star := result.series.theory()) is not None:
-        axes.axvline(alpha_star, label=theory_label(alpha_star), **THEORY)
+    mark_theory(axes.axvline, result.series.theory())
     axes.set(yticks=[], ylim=(len(fits) - 0.6, -0.9))
     axes.locator_params(axis="x", nbins=4)
     label_axes(axes, "limit ± statistical error", "form of the fit")

@@ -16,12 +16,11 @@ from capacity.measures.jobs import Result, stored_values
 from capacity.model.experiment import Experiment
 from capacity.model.trials import Family
 from capacity.presentation.panels import MOST_CURVES, by_size, each_series, legible
-from capacity.presentation.style import COLOURS, THEORY, Layout, Panels, compose, label_axes
+from capacity.presentation.style import ALPHA, COLOURS, THEORY, Layout, Panels, compose, label_axes
 from capacity.storage.sources import Paths
 from capacity.theory import measured
 from capacity.theory.teacher import students, teacher_threshold
 
-ALPHA = r"$\alpha = M/N$"
 POINTS: dict[str, Any] = {"marker": "o", "ms": 3, "linestyle": "none", "linewidth": 1}
 CURVE: dict[str, Any] = {"linewidth": 1.2, "elinewidth": 0.6}
 

@@ -9,7 +9,7 @@ from matplotlib.colors import to_hex
 
 from capacity.analysis.selection import Series, split
 from capacity.errors import InputError
-from capacity.presentation.style import STAR, Panels
+from capacity.presentation.style import STAR, THEORY, Panels
 
 MOST_SERIES = 12
 MOST_CURVES = 8
@@ -52,5 +52,7 @@ def by_size(table: pd.DataFrame) -> Iterator[tuple[int, pd.DataFrame, str]]:
         yield N, table[table["N"] == N], to_hex(colormaps["viridis"](shade))
 
 
-def theory_label(alpha_star: float) -> str:
-    return rf"theory, ${ALPHA_STAR}$ = {alpha_star:.4f}"
+def mark_theory(line: Callable[..., object], alpha_star: float | None, origin: float = 0) -> None:
+    """Draws α⋆, where the theory has one, with an Axes' `axhline` or `axvline`."""
+    if alpha_star is not None:
+        line(alpha_star - origin, label=rf"theory, ${ALPHA_STAR}$ = {alpha_star:.4f}", **THEORY)

@@ -21,6 +21,7 @@ from capacity.files.writing import check_writable, written_whole
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 THEORY: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1}
 STAR = r"\bigstar"  # As a subscript, matplotlib's \star looks like a full stop.
+ALPHA = r"$\alpha = M/N$"
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 COLUMN_INCHES = 3.4  # a journal's column, and the width of a panel
@@ -152,10 +153,8 @@ def legend_above(axes: Axes, **options: Any) -> None:  # noqa: ANN401
     axes.set_title(axes.get_title(), y=1, pad=points + rcParams["axes.titlepad"])
 
 
-def label_axes(axes: Axes, xlabel: str, ylabel: str, title: str = "") -> None:
+def label_axes(axes: Axes, xlabel: str, ylabel: str) -> None:
     axes.set(xlabel=xlabel, ylabel=ylabel)
-    if title:
-        axes.set_title(title)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(color="0.92")
     axes.set_axisbelow(True)

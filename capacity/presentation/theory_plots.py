@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from capacity.model.experiment import Kappa
-from capacity.presentation.style import COLOURS, STAR, Layout, compose, label_axes
+from capacity.presentation.style import ALPHA, COLOURS, STAR, Layout, compose, label_axes
 from capacity.theory.replica import KAPPA_LIMIT, Threshold, rs_entropy, threshold
 
 CURVES = {
@@ -46,7 +46,7 @@ def _draw_entropies(marked: list[Threshold], axes: Axes) -> None:
         axes.plot([0, result.annealed / unit], [math.log(2), 0], c=colour, ls="--", lw=0.8)
     axes.plot([], [], c="0.4", ls="--", lw=0.8, label="annealed")
     axes.axhline(0, c="black", lw=0.8)
-    density = rf"$\alpha\,/\,\alpha_{STAR}$" if several else r"$\alpha = M/N$"
+    density = rf"$\alpha\,/\,\alpha_{STAR}$" if several else ALPHA
     label_axes(axes, density, r"replica-symmetric $\log Z\,/\,N$")
 
 

@@ -10,11 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from capacity.analysis.selection import Series
-from capacity.presentation.panels import ALPHA_STAR, by_size, each_series, legible, theory_label
-from capacity.presentation.style import COLOURS, THEORY, Layout, Panels, compose, label_axes
+from capacity.presentation.panels import ALPHA_STAR, by_size, each_series, legible, mark_theory
+from capacity.presentation.style import ALPHA, COLOURS, THEORY, Layout, Panels, compose, label_axes
 from capacity.theory import rs_entropy
 
-ALPHA = r"$\alpha = M/N$"
 SUCCESS = r"$P(M_N/N \geq \alpha)$"
 TAIL = 0.02  # The share of a curve's fall that may lie beyond each end of an axis.
 
@@ -46,8 +45,7 @@ def _draw_capacity(series: Series, points: pd.DataFrame, axes: Axes) -> None:
     if "controlled_mean" in points and points["controlled_mean"].notna().any():
         mean = points["controlled_mean"] / N, points["controlled_stderr"] / N
         axes.errorbar(N, *mean, fmt="_", ms=7, color=COLOURS[1], label="with the control variate")
-    if (alpha_star := series.theory()) is not None:
-        axes.axhline(alpha_star, label=theory_label(alpha_star), **THEORY)
+    mark_theory(axes.axhline, series.theory())
     _against_size(axes, N, "capacity $M_N/N$")
 
 
@@ -99,7 +97,7 @@ def _draw_curves(curves: pd.DataFrame, alpha_star: float | None, axes: Axes) -> 
         )
     ends = list(_fall(curves))
     if alpha_star is not None:
-        axes.axvline(alpha_star, label=theory_label(alpha_star), **THEORY)
+        mark_theory(axes.axvline, alpha_star)
         ends += [0.95 * alpha_star, 1.05 * alpha_star]
     if min(ends) < max(ends):
         axes.set_xlim(min(ends), max(ends))
@@ -113,7 +111,7 @@ def _draw_collapse(series: Series, curves: pd.DataFrame, alpha_star: float, axes
         x = (_mid_step(curve) - alpha_star) * N**power
         axes.plot(x, curve["p"], ".-", color=colour, lw=1, ms=3, label=f"$N$ = {N}")
         axes.fill_between(x, curve["low"], curve["high"], color=colour, alpha=0.25, linewidth=0)
-    axes.axvline(0, label=theory_label(alpha_star), **THEORY)
+    mark_theory(axes.axvline, alpha_star, origin=alpha_star)
     reach = max(abs(end - alpha_star) for end in _fall(curves)) * curves["N"].median() ** power
     axes.set_xlim(-reach - 0.1, reach + 0.1)
     label_axes(axes, rf"$(\alpha - {ALPHA_STAR})\,{scale}$, at mid-step", SUCCESS)
@@ -165,7 +163,7 @@ def _draw_unsolvable(series: Series, curves: pd.DataFrame, axes: Axes) -> None:
         )
     reach = _fall(curves.assign(p=1 - curves["unsolvable"]))[1]
     if (alpha_star := series.theory()) is not None:
-        axes.axvline(alpha_star, label=theory_label(alpha_star), **THEORY)
+        mark_theory(axes.axvline, alpha_star)
         reach = max(reach, 1.1 * alpha_star)
     axes.set(xlim=(0, reach or 1), ylim=(-0.03, 1.03))
     label_axes(axes, ALPHA, "share of instances with $Z = 0$")

@@ -62,6 +62,11 @@ class AmpRun:
     def converged(self) -> bool:
         return self.outcome == "converged"
 
+    @property
+    def title(self) -> str:
+        method = "Adaptive AMP" if self.adaptive else "Iteration (16)"
+        return f"{method}, N = {self.N}, M = {self.rows}, κ = {self.kappa:g}"
+
 
 def standardise(G: MatrixLike, kappa: Kappa) -> tuple[Array, Array, bool]:
     """A = G/√N, each row's margin, and whether the rows had to be rescaled.

@@ -16,7 +16,8 @@ def line(name):
     def draw(axes):
         for slope in range(6):
             axes.plot([0, 1], [0, slope], label=rf"$\alpha$ = {slope}")
-        label_axes(axes, name, "y", "A title")
+        label_axes(axes, name, "y")
+        axes.set_title("A title")
 
     return draw
 

@@ -68,13 +68,14 @@ def control_terms(experiment: Experiment, seed: int, N: int, trials: Trials) -> 
     numbers = np.ascontiguousarray(trials, dtype=np.int64)
     for trial in (numbers.min(initial=0), numbers.max(initial=0)):
         check_identity(seed, N, int(trial))
-    load = rows_per_halving(experiment.pass_probability(N))
-    most_rows, period = math.ceil((N + SPARE_HALVINGS) * load), max(1, round(2 * load))
+    halving_rows = rows_per_halving(experiment.pass_probability(N))
+    most_rows = math.ceil((N + SPARE_HALVINGS) * halving_rows)
+    period = max(1, round(2 * halving_rows))
     sums = score_sums(
         seed, N, numbers, float(experiment.kappa), most_rows, period, resolve_kernel()
     )
     # In this unit the best coefficients change slowly with κ.
-    return sums * (1 + load)
+    return sums * (1 + halving_rows)
 
 
 def control_values(
