@@ -102,9 +102,9 @@ cdef class Control:
         return load_size(&self.ceiling, __ATOMIC_RELAXED)
 
     def begin(self, Rows rows):
-        """Begin on another instance."""
+        """Begin on another instance, for which the last one's ceiling would be false."""
         self.forget(rows.N)
-        self.seconds = 0
+        self.seconds, self.find_ceiling = 0, None
 
     def restart(self, find_ceiling, double patience, double spent=0):
         """Begin an attempt. After so many seconds, ask once for a number that M_N cannot exceed."""
