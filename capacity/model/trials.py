@@ -104,6 +104,12 @@ class Measured(Trials):
 
     values: list[dict[str, Value]]
 
+    @property
+    def counts_from(self) -> int | None:
+        """As in a Batch, the trials share it."""
+        first = self.values[0].get("counts_from") if self.values else None
+        return first if isinstance(first, int) else None
+
     def rows(self) -> Iterator[dict[str, Value]]:
         return (
             {"trial": n, **row} for n, row in zip(self.trials.tolist(), self.values, strict=True)

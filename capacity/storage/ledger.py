@@ -8,13 +8,14 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from capacity.model.trials import Batch, Family, Floats, Integers, Measured, Trials, tally
+from capacity.model.trials import Batch, Family, Floats, Integers, Measured, tally
 
 from ._lines import digests
 from .records import Histogram
 
 PAGE = 64
 UNCOUNTED = 2**31 - 1  # As a counts_from, it lies past every M_N.
+CURVES = ("counts", "distance_sums")  # A teacher's, from its counts_from on.
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,17 @@ def _disagreements(
 
 def _fingerprints(batch: Measured) -> Integers:
     """They stand in for M_N, where two rows of one trial are compared."""
-    return np.array([hash(repr(row | {"witness": None})) % 2**31 for row in batch.values])
+    left_out = ("witness", "counts_from", *CURVES)
+    hidden = dict.fromkeys(left_out if "counts_from" in batch.values[0] else left_out[:1])
+    return np.array([hash(repr(row | hidden)) % 2**31 for row in batch.values])
+
+
+def _digests(batch: Batch | Measured, skipped: int) -> NDArray[np.uint64]:
+    """A hash, never 0, of each trial's counts after its first `skipped`."""
+    if isinstance(batch, Batch):
+        return digests(batch.counts_per_trial, batch.counts, skipped)
+    tails = ([cast(tuple[int], row[name])[skipped:] for name in CURVES] for row in batch.values)
+    return np.array([hash(tuple(tail)) % 2**64 or 1 for tail in tails], np.uint64)
 
 
 class Ledger:
@@ -119,22 +130,22 @@ class Ledger:
         new = np.isnan(self.control[slots]) & ~np.isnan(control)
         self.control[slots[new][::-1]] = control[new][::-1]
 
-    def add(self, batch: Trials) -> NDArray[np.bool_]:
+    def add(self, batch: Batch | Measured) -> NDArray[np.bool_]:
         """Says which of the batch's trials contradict another row."""
         slots = self.find(batch.trials)
-        if not isinstance(batch, Batch):
-            return _disagreements(self.M_N, slots, _fingerprints(cast(Measured, batch)), -1)
-        differ = _disagreements(self.M_N, slots, batch.M_N, -1)
-        if batch.control is not None and not np.isnan(batch.control).all():
-            self.add_control(batch.trials, batch.control)
+        if isinstance(batch, Measured):
+            differ = _disagreements(self.M_N, slots, _fingerprints(batch), -1)
+        else:
+            differ = _disagreements(self.M_N, slots, batch.M_N, -1)
+            if batch.control is not None and not np.isnan(batch.control).all():
+                self.add_control(batch.trials, batch.control)
         if (start := batch.counts_from) is None:
             return differ
         if start not in self.digests:
             self.digests[start] = np.zeros(len(self.M_N), np.uint64)
         for M, column in self.digests.items():
             if start <= M:
-                hashes = digests(batch.counts_per_trial, batch.counts, M - start)
-                differ |= _disagreements(column, slots, hashes, 0)
+                differ |= _disagreements(column, slots, _digests(batch, M - start), 0)
         # Rows counted from a lower M may have passed before anyone hashed counts from this one.
         self.needs_second_look |= bool((self.counts_from[slots] < start).any())
         self.counts_from[slots] = np.minimum(self.counts_from[slots], start)

@@ -113,7 +113,7 @@ class Results:
             yield from (record for record in source.records() if isinstance(record, Trials))
 
     def _add(self, batch: Trials) -> None:
-        differ = self.ledgers[batch.family].add(batch)
+        differ = self.ledgers[batch.family].add(cast(Batch | Measured, batch))
         if differ.any():
             trial = batch.trials[differ.argmax()]
             places = [
@@ -157,11 +157,10 @@ class Results:
             slots = ledger.find(batch.trials)
             chosen = np.zeros(len(slots), bool)
             chosen[np.unique(slots, return_index=True)[1]] = True
-            if isinstance(batch, Batch):
-                start = UNCOUNTED if batch.counts_from is None else batch.counts_from
-                chosen &= ledger.counts_from[slots] == start
-                if ledger.control is not None:
-                    batch = replace(batch, control=ledger.control[slots])
+            start = cast(Batch | Measured, batch).counts_from
+            chosen &= ledger.counts_from[slots] == (UNCOUNTED if start is None else start)
+            if isinstance(batch, Batch) and ledger.control is not None:
+                batch = replace(batch, control=ledger.control[slots])
             chosen &= ~given[batch.family][slots]
             given[batch.family][slots[chosen]] = True
             if chosen.any():

@@ -160,6 +160,21 @@ def test_stored_teachers_must_have_the_counts_asked_for(tmp_path):
         capacity.measure("teacher", 8, 3, counts="all", out=tmp_path / "run.csv")
 
 
+def test_teachers_merge_whatever_their_counts(tmp_path):
+    paths = [tmp_path / name for name in ("none", "6", "all")]
+    for trials, path in zip((5, 4, 3), paths, strict=True):
+        capacity.measure("teacher", 8, trials, counts=path.name, threads=1, out=path)
+    none, some, whole = (path.read_text().splitlines() for path in paths)
+    for order in paths, paths[::-1]:
+        assert capacity.merge(order, merged := io.BytesIO()).repeats == 7
+        assert sorted(merged.getvalue().decode().splitlines()) == sorted([*whole, some[4], none[5]])
+    start, sums = some[1].rsplit(",", 1)
+    paths[1].write_text(f"{some[0]}\n{start},1{sums}\n")
+    for order in paths, paths[::-1]:
+        with pytest.raises(capacity.InputError, match=r"trial 0 .* different results"):
+            capacity.merge(order, io.BytesIO())
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("what", KINDS)
 def test_commands(what, command, tmp_path):
