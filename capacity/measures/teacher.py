@@ -67,23 +67,39 @@ def _enumerated(G: Patterns, x: NDArray[np.int8], run: Run) -> Curves:
     return team.counts, [N * 2 ** (N - 1), *distances[1:].tolist()]
 
 
+def _depths(G: Patterns, students: NDArray[np.int8], run: Run) -> NDArray[np.intp]:
+    return depths(run.problem(G, 0, "halfspace").rows, students)
+
+
 def _listed(G: Patterns, x: NDArray[np.int8], first: int, run: Run) -> Curves:
     """The same from M = first, or from an earlier M if x is alone there; zeros come before it."""
     while len(students := run.solutions(G[:first], 0, "halfspace", MAX_LISTED_SOLUTIONS)) == 1:
         first = max(0, first - 1 - len(x) // 12)
-    depth = depths(run.problem(G, 0, "halfspace").rows, students)
+    depth = _depths(G, students, run)
     ending = np.bincount(depth), np.bincount(depth, (students != x).sum(axis=1)).astype(np.int64)
     counts, distances = (each[::-1].cumsum()[::-1].tolist() for each in ending)
     return counts, distances
 
 
+def _curves(G: Patterns, x: NDArray[np.int8], first: int, run: Run) -> Curves:
+    N = len(x)
+    if N > MAX_COUNTING_N or expected_students(N, first) <= min(LISTED_STUDENTS, 2**N / 512):
+        try:
+            return _listed(G, x, first, run)
+        except InputError as error:  # real data can leave far more students than Gaussian rows
+            if N > MAX_COUNTING_N:
+                raise InputError(f"{error}, by counting from an M above {first}") from None
+    return _enumerated(G, x, run)
+
+
 def measure_teacher(G: Patterns, x: NDArray[np.int64], first: int | None, run: Run) -> Teacher:
-    M, N = G.shape
-    start, spins = min(N if first is None else first, M), x.astype(np.int8)
-    if N <= MAX_COUNTING_N and expected_students(N, start) > min(LISTED_STUDENTS, 2**N / 512):
-        counts, distances = _enumerated(G, spins, run)
-    else:
-        counts, distances = _listed(G, spins, start, run)
+    (M, N), spins, start = G.shape, x.astype(np.int8), first
+    if start is None:  # M_T lies past the rows that any single flip of the teacher satisfies
+        flips = spins * (1 - 2 * np.eye(N, dtype=np.int8))
+        if (start := int(_depths(G, flips, run).max())) == M:
+            return Teacher(N, M, None, x, None, [], [])
+        start = max(start, N)
+    counts, distances = _curves(G, spins, min(start, M), run)
     M_T = counts.index(1) if 1 in counts else None
     counted = slice(0) if first is None else slice(first, (M if M_T is None else M_T) + 1)
     return Teacher(N, M, M_T, x, first, counts[counted], distances[counted])
@@ -110,8 +126,8 @@ def teacher(
     Each row must carry its label's sign, so that x satisfies them all. By default x is any solution
     of all the rows. `counts` is "all", "none", the first M to count, or "auto" (all up to N = 28,
     then from M = N). `threads=None` takes every allowed core. `progress(fraction, text)` is called
-    now and then. Work that is not done within
-    `time_limit`, in seconds or like "2h", is a CapacityError.
+    now and then. Work that is not done within `time_limit`, in seconds or like "2h", is a
+    CapacityError.
     """
     G = as_patterns(G)
     if (first := first_counted(counts, G.shape[1])) is not None:
