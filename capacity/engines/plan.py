@@ -20,6 +20,7 @@ GLANCE_SECONDS = 0.01
 # An engine is late once it has taken so many times what random rows would.
 LATENESS = 3
 SECONDS_A_POINT = 1e-6  # for the LP engine to count through every point
+SECONDS_A_SOLUTION = 5e-8  # for the enumerator to collect one
 
 
 class Attempt(NamedTuple):
@@ -38,12 +39,14 @@ def plan(
     costs: Costs,
     log2_solutions: float | None = None,
     examine: Callable[[], Structure] | None = None,
+    collecting: bool = False,
 ) -> list[Attempt]:
     """The attempts at M_N, or at counting about 2^log2_solutions solutions. The last has no budget.
 
-    The enumerator's time depends on little but N. The search is usually far quicker, but a matrix
-    can defeat it. So wherever the cube is in reach, the search gets only as long as the enumerator
-    would need. For M_N it gets that chance unless the enumerator is both quicker and brief.
+    The enumerator's time depends on little but N, unless it is `collecting` the solutions one by
+    one. The search is usually far quicker, but a matrix can defeat it. So wherever the cube is in
+    reach, the search gets only as long as the enumerator would need. For M_N it gets that chance
+    unless the enumerator is both quicker and brief.
 
     The LP engine serves a user's matrix, which comes with a way to `examine` it. It is far slower
     than the search on some matrices and far quicker on others, so the two race. Where the rows do
@@ -52,17 +55,20 @@ def plan(
     counting = log2_solutions is not None
     seconds = costs.search if log2_solutions is None else costs.search_for_all(log2_solutions)
     cube = costs.enumeration if costs.N <= MAX_COUNTING_N else math.inf
+    if collecting and log2_solutions is not None:
+        cube += SECONDS_A_SOLUTION * 2**log2_solutions
     attempts, late = [], LATENESS * seconds if examine else None
-    if examine and min(seconds, cube) > GLANCE_SECONDS:
-        structure = examine()
-        if not structure.looks_random:
-            every_point = SECONDS_A_POINT * 2**structure.log2_points
-            budget = cube if every_point < cube < math.inf else min(BRIEF_SECONDS, cube / 4)
-            attempts, late = [Attempt("lp", math.inf, budget)], 0
+    structure = examine() if examine and min(seconds, cube) > GLANCE_SECONDS else None
+    if structure and not structure.looks_random:
+        every_point = SECONDS_A_POINT * 2**structure.log2_points
+        budget = cube if every_point < cube < math.inf else min(BRIEF_SECONDS, cube / 4)
+        attempts, late = [Attempt("lp", math.inf, budget)], 0
     if cube == math.inf or cube > (seconds if counting else min(seconds, BRIEF_SECONDS)):
         attempts.append(Attempt("search", seconds, cube, late))
-    if cube < math.inf:  # near ties can slow even the enumerator
-        late = LATENESS * cube if examine and attempts and not counting else None
+    if cube < math.inf:
+        # Near ties can slow even the enumerator. In a count, only merged columns can beat it.
+        unrivalled = counting and structure and structure.log2_points == costs.N
+        late = LATENESS * cube if examine and not unrivalled else None
         attempts.append(Attempt("enumerator", cube, math.inf, late))
     return attempts
 

@@ -18,7 +18,7 @@ from capacity.engines.lp._tree import Tree
 from capacity.engines.lp.forest import Forest
 from capacity.engines.lp.question import Stroll
 from capacity.engines.lp.race import Overtaken, Race
-from capacity.engines.plan import BRIEF_SECONDS, Attempt, first_to_finish, plan
+from capacity.engines.plan import BRIEF_SECONDS, SECONDS_A_SOLUTION, Attempt, first_to_finish, plan
 from capacity.engines.presolve import Presolved
 from capacity.engines.search import passes
 from capacity.engines.search._search import Search
@@ -141,7 +141,7 @@ class Problem:
 
         With a collection, the matrix ends at `first` or the cube is out of reach.
         """
-        attempts = plan(self.costs, self._log2_expected(first), self.examine)
+        attempts = plan(self.costs, self._log2_expected(first), self.examine, bool(collection))
         if not collection:
             return self._follow(attempts, first)
         # Removed spins multiply a list, but cost a count nothing; nor do merged ones.
@@ -149,13 +149,16 @@ class Problem:
         most //= self.copies if collection.keep else 1
         merged = self.N - self.examine().log2_points if self.examine and not collection.keep else 0
         finding = f"over {collection.most:,} were found"
-        if expected / 2**merged > most / 100 and self.costs.enumeration < RECOUNT_SECONDS:
-            if (Z := sum(self.enumerate().counts[first:])) > most:
-                raise collection.refusal(f"there are {Z * self.copies:,}")
-        elif expected / 2**merged > most > FLOOD:
-            finding = f"independent rows would leave about {expected * self.copies:.0e}"
-            most = FLOOD
         try:
+            if expected / 2**merged > most / 100 and self.costs.enumeration < RECOUNT_SECONDS:
+                # A low limit is reached long before the end of the cube, even one by one.
+                low = most * SECONDS_A_SOLUTION < self.costs.enumeration
+                team = self.enumerate(replace(collection, most=most, keep=False) if low else None)
+                if (Z := sum(team.counts[first:])) > most:
+                    raise collection.refusal(f"there are {Z * self.copies:,}")
+            elif expected / 2**merged > most > FLOOD:
+                finding = f"independent rows would leave about {expected * self.copies:.0e}"
+                most = FLOOD
             return self._follow(attempts, first, replace(collection, most=most))
         except TooManySolutions as error:
             if error.args:
@@ -268,7 +271,6 @@ class Problem:
 
     def search(self, budget: float = math.inf) -> Team[Search]:
         team = self._searchers(budget)
-        team.lead.fix_idle_spins()
         if not self.in_reach:
             passes.probe(team, self.costs.search)
         if not (self._is_brief(self.costs.search) and passes.search_whole(team)):

@@ -28,10 +28,14 @@ class Bar(SharedDigits):
     """The best x so far, and bounds that only a better x passes.
 
     Each row of the engines has its own scale. Its `weight` turns its fields into whole multiples
-    of 1/`denominator`, the unit in which rows are compared.
+    of 1/`denominator`, the unit in which rows are compared. `G` and the `witness` have only the
+    columns that are `used`, since a zero column would double the search.
     """
 
     def __init__(self, G: Patterns, model: Model) -> None:
+        self.used = (G != 0).any(axis=0)
+        self.used[0] |= not self.used.any()
+        G = G.compress(self.used, axis=1)
         self.G, self.model, self.lock = G, model, threading.Lock()
         self.unbounded = to_digits(G, Decimal(0), model)
         a, rows = self.unbounded[:, :, :-1], np.arange(len(G))

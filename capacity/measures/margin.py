@@ -12,7 +12,7 @@ from capacity.display import brief
 from capacity.engines.costs import Costs
 from capacity.engines.enumerator.blocks import count_blocks
 from capacity.engines.limits import MAX_COUNTING_N, check_size, resolve_threads
-from capacity.engines.plan import BRIEF_SECONDS, Attempt, first_to_finish
+from capacity.engines.plan import BRIEF_SECONDS, SECONDS_A_POINT, Attempt, first_to_finish
 from capacity.engines.problem import Problem
 from capacity.engines.search import passes
 from capacity.engines.search._search import Search
@@ -30,7 +30,8 @@ ROOT_BITS = 256
 CLIMBING_NODES = 100_000
 # A pass that takes longer looks once for a contradiction that ties may hide.
 STALLED_SECONDS = 0.1
-# Where the cube would take long, rows that do not look random get only a glimpse from the search.
+# Rows that do not look random get only a glimpse from the search, where the cube would take long
+# or merged columns leave little of it.
 LONG_SECONDS, GLIMPSE_SECONDS = 20, 1
 
 
@@ -51,8 +52,9 @@ class Margin:
     __repr__ = brief
 
 
-def _over_root(field: Fraction, N: int) -> float:
+def _attained(bar: Bar) -> float:
     """Correctly rounded where √N is whole, since the quotient may then lie between two floats."""
+    field, N = bar.field, len(bar.used)
     try:
         return float(field * 2**ROOT_BITS / math.isqrt(N << 2 * ROOT_BITS))
     except OverflowError:
@@ -60,16 +62,18 @@ def _over_root(field: Fraction, N: int) -> float:
 
 
 def _result(bar: Bar, proved: bool) -> Margin:
-    M, N = bar.G.shape
-    kappa = _over_root(bar.field, N)
-    return Margin(N, M, kappa if proved else None, proved, kappa, bar.field, bar.witness)
+    kappa, x = _attained(bar), np.ones(len(bar.used), dtype=np.int64)
+    x[bar.used] = bar.witness
+    return Margin(len(x), len(bar.G), kappa if proved else None, proved, kappa, bar.field, x)
 
 
 def _attempts(costs: Costs, bar: Bar) -> list[Attempt]:
     """Even in a small cube the search goes first, since the enumerator cannot aim its bound."""
     cube = costs.enumeration if costs.N <= MAX_COUNTING_N else math.inf
-    if cube > LONG_SECONDS and not examine(bar.unbounded).looks_random:
-        return [Attempt("search", costs.search, GLIMPSE_SECONDS), Attempt("lp", math.inf)]
+    looks_random, log2_points = examine(bar.unbounded)
+    if not looks_random and cube > min(LONG_SECONDS, SECONDS_A_POINT * 2**log2_points):
+        glimpse = Attempt("search", costs.search, min(cube, GLIMPSE_SECONDS))
+        return [glimpse, Attempt("lp", math.inf)]
     search = Attempt("search", costs.search, cube)
     return [search] if cube == math.inf else [search, Attempt("enumerator", cube)]
 
@@ -104,7 +108,6 @@ def _search(problem: Problem, bar: Bar, attempt: Attempt) -> None:
     """The passes of a search for M_N, with levels in place of numbers of rows."""
     (M, N), control = bar.G.shape, problem.control
     team, whole = problem.team(Search, attempt.budget), attempt.expected < BRIEF_SECONDS
-    team.lead.fix_idle_spins()
 
     def walk(level: int, looseness: float, share: float) -> None:
         bar.demand(level)
@@ -126,7 +129,7 @@ def _search(problem: Problem, bar: Bar, attempt: Attempt) -> None:
 
 def _raise_bar(bar: Bar, run: Run) -> None:
     (M, N), symmetric = bar.G.shape, bar.model == "symmetric"
-    run = run.saying(lambda: f"κ {'≤' if symmetric else '≥'} {_over_root(bar.field, N):.6g}")
+    run = run.saying(lambda: f"κ {'≤' if symmetric else '≥'} {_attained(bar):.6g}")
     new_rows = partial(RisingRows, bar, bar.offer, symmetric)
     problem = Problem(
         new_rows, bar.ceiling, resolve_threads(run.threads), run.progress, run.control

@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from capacity.engines.core._engine import Control, Engine
+from capacity.engines.core.digits import Digits
 from capacity.engines.core.team import Team
 from capacity.engines.limits import resolve_deadline
 from capacity.engines.long_solves import run_until
-from capacity.engines.presolve import presolve
+from capacity.engines.presolve import Presolved, presolve, unchanged
 from capacity.engines.problem import Problem
 from capacity.engines.solving import list_solutions, matrix_problem
 from capacity.model.experiment import Kappa
@@ -23,6 +24,7 @@ from capacity.progress import Progress
 E = TypeVar("E", bound=Engine)
 T = TypeVar("T")
 TimeLimit = float | str | None
+Simplify = Callable[[Digits], Presolved]
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,11 @@ class Run:
         """Does the work, or raises Stopped at the time limit."""
         return run_until(resolve_deadline(time_limit), self.control, partial(work, self))
 
-    def problem(self, G: Patterns, kappa: Kappa, model: str) -> Problem:
-        return matrix_problem(G, kappa, model, self.threads, self.progress, control=self.control)
+    def problem(
+        self, G: Patterns, kappa: Kappa, model: str, simplify: Simplify = unchanged
+    ) -> Problem:
+        threads, progress, control = self.threads, self.progress, self.control
+        return matrix_problem(G, kappa, model, threads, progress, None, control, simplify)
 
     def team(self, G: Patterns, kappa: Kappa, model: str, kind: Callable[..., E]) -> Team[E]:
         """Engines that go through the whole of their work, whatever the rows are like."""
@@ -49,18 +54,13 @@ class Run:
         self.control.restart(None, 0)
         return team
 
-    def _presolved(self, G: Patterns, kappa: Kappa, model: str) -> Problem:
-        return matrix_problem(
-            G, kappa, model, self.threads, self.progress, control=self.control, simplify=presolve
-        )
-
     def solutions(self, G: Patterns, kappa: Kappa, model: str, most: int) -> NDArray[np.int8]:
         """Every solution of all the rows, in sorted order."""
-        problem = self.saying(lambda: "listing the solutions")._presolved(G, kappa, model)
+        problem = self.saying(lambda: "listing the solutions").problem(G, kappa, model, presolve)
         return list_solutions(problem, "measure", most)
 
     def solve(self, G: Patterns, kappa: Kappa, model: str) -> tuple[int, NDArray[np.int64]]:
         """M_N and a witness."""
-        found = (problem := self._presolved(G, kappa, model)).find_capacity()
+        found = (problem := self.problem(G, kappa, model, presolve)).find_capacity()
         matrix = problem.user_matrix
         return matrix.user_rows(found.best), matrix.user_spins(found.witness)

@@ -247,3 +247,43 @@ def test_the_margin_of_repeated_columns(monkeypatch):
     sums = np.stack(np.meshgrid(*[np.arange(-15, 16, 2)] * 4)).reshape(4, -1)
     found = capacity.margin(G := columns.repeat(15, axis=1))
     assert found.field == (columns @ sums).min(axis=0).max() == (G @ found.witness).min()
+
+
+def test_zero_columns_count_in_the_margin_and_not_in_its_search(solved_instance):
+    G = np.zeros((30, 80))
+    G[:, 3::4] = solved_instance(20, 0)[:30]
+    found = capacity.margin(G)
+    assert found.kappa == pytest.approx(-0.31668341885592 / 2, abs=1e-14)
+    assert (G @ found.witness).min() == pytest.approx(found.field)
+    assert capacity.margin(np.zeros((2, 3))).kappa == 0
+
+
+def test_a_refusal_does_not_wait_for_the_whole_cube():
+    with pytest.raises(capacity.InputError, match="over 2,000,000 were found"):
+        capacity.geometry(capacity.instance(37, 0, 5))
+
+
+def test_more_students_than_gaussian_rows_would_leave(monkeypatch):
+    monkeypatch.setattr(teacher, "MAX_LISTED_SOLUTIONS", 100)
+    G = np.abs(capacity.instance(12, 0, 40))
+    check_teacher(G, np.ones(12, int), 30)
+    wide = np.abs(capacity.instance(64, 0, 100))
+    assert capacity.teacher(wide, np.ones(64), "none").M_T is None
+    with pytest.raises(capacity.InputError, match="counting from an M above 64"):
+        capacity.teacher(wide, np.ones(64))
+
+
+@pytest.mark.parametrize("disorder", ["gaussian", "rademacher"])
+def test_a_teacher_without_counts(disorder):
+    for trial in range(60):
+        N = 1 + trial % 12
+        G = capacity.instance(N, trial, 2 * N, disorder=disorder, teacher=True)
+        Z = np.logical_and.accumulate(passes(G)).sum(axis=1).tolist()
+        found = capacity.teacher(G, capacity.hidden_teacher(N, trial), "none")
+        assert found.M_T == (Z.index(1) + 1 if 1 in Z else None)
+
+
+def test_a_margin_of_equal_columns_and_near_ties_avoids_the_enumerator(monkeypatch):
+    monkeypatch.delattr(margin, "RisingEnumerator")
+    row = [10**30] * 15 + [10**30 + 1] * 15
+    assert capacity.margin([row], "symmetric").field == 1

@@ -16,7 +16,9 @@ from capacity.engines.core.digits import to_digits
 from capacity.engines.lp import forest
 from capacity.engines.lp.census import take_census
 from capacity.engines.presolve import equal_columns, presolve
+from capacity.engines.problem import Problem
 from capacity.engines.solving import matrix_problem
+from capacity.measures.running import Run
 from capacity.model.patterns import as_patterns
 from capacity.model.reference import naive_counts, rows_satisfied
 from capacity_cli.progress import _done, _time_left
@@ -238,3 +240,30 @@ def test_a_hopeless_solve_shows_its_pace():
         capacity.solve([0 * row, row, -row], progress=note)
     assert _done(3e-12) == "3e-10% done"
     assert _time_left(3e-12, 3e-12, 10) == "about 100,000 years left at this pace"
+
+
+def test_a_ceiling_does_not_pass_to_the_next_matrix(solved_instance, tree_alone):
+    """A margin or a campaign puts one problem after another to the same control."""
+    run = Run()
+    run.control.restart(lambda: 1, 0)  # as an attempt leaves it, if it ends before asking
+    problem = run.problem(solved_instance(48, 1), 0, "halfspace")
+    assert problem.grow(problem.forest()).best == 45
+
+
+@pytest.mark.parametrize("near_ties", [False, True])
+def test_the_enumerator_gives_way_to_equal_columns(near_ties, monkeypatch):
+    """It would take every solution one by one, or test every tie, for seconds."""
+    finishers, follow = [], Problem._follow
+    monkeypatch.setattr(
+        Problem, "_follow", lambda *given: finishers.append(follow(*given)) or finishers[-1]
+    )
+    if near_ties:
+        G = [[10**30] * 14 + [10**30 + 1] * 14]
+        splits = itertools.product(range(15), repeat=2)
+        passing = [(j, k) for j, k in splits if (j + k, k) >= (14, 7)]
+        assert capacity.solve(G).counts[1] == sum(
+            math.comb(14, j) * math.comb(14, k) for j, k in passing
+        )
+    else:
+        assert capacity.barycentre(np.ones((1, 27))).mean[0] == math.comb(26, 13) / 2**26
+    assert isinstance(finishers[-1], forest.Forest)

@@ -23,7 +23,6 @@ cdef class Rows:
     cdef int satisfies(self, Py_ssize_t row, int sign, const int8_t* x) except -1 nogil
     cdef double halvings(self, Py_ssize_t row) except -1 nogil
     cdef Py_ssize_t rows_to_halve(self, double times, Py_ssize_t most) except -1 nogil
-    cdef int involves(self, int spin) except -1 nogil
     cdef Py_ssize_t depth(self, const int8_t* x) except -1 nogil
 
 

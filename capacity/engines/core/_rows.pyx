@@ -63,15 +63,6 @@ cdef class Rows:
                 break
         return total
 
-    cdef int involves(self, int spin) except -1 nogil:
-        cdef Py_ssize_t row
-        cdef int limb
-        for row in range(self.total):
-            for limb in range(self.limbs):
-                if self.digits(row)[limb * (self.N + 1) + spin]:
-                    return True
-        return False
-
     cdef Py_ssize_t depth(self, const int8_t* x) except -1 nogil:
         """How many leading rows x satisfies."""
         cdef Py_ssize_t row = 0

@@ -15,7 +15,7 @@ subcube's spins, and _frontier.pyx sweeps it. docs/algorithms.md has the full ac
 
 cimport cython
 from libc.stdint cimport INT64_MAX, int8_t, int64_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from capacity.engines.core._engine cimport Engine
 from capacity.engines.core._rows cimport MAX_N
@@ -53,7 +53,6 @@ cdef class Search(Engine):
     cdef (double, bint)[MOST_PASSES] schedule  # each pass's looseness, and whether it is aimed
     cdef bint flooded  # by false leaves, once; from then on no sweep leaves a constraint out
     cdef bint mirrored  # x and −x are solutions together, so half the cube serves
-    cdef int8_t[MAX_N] root  # the whole cube, but for spins that no row involves
     cdef int64_t last_node  # only a guess is ever cut short
     cdef double looseness
     cdef Py_ssize_t aim  # no fewer rows than this are sought
@@ -75,12 +74,6 @@ cdef class Search(Engine):
     def nodes(self):
         """How many nodes have been bounded, in all passes."""
         return self.frontier.nodes
-
-    def fix_idle_spins(self):
-        """A spin whose column is zero only doubles each solution. Not for counting."""
-        cdef int spin
-        for spin in range(1, self.N):
-            self.root[spin] = not self.rows.involves(spin)
 
     def solve_whole(self):
         with nogil:
@@ -140,10 +133,10 @@ cdef class Search(Engine):
     def split(self, int spins, Py_ssize_t rows):
         """The spins of subcubes that hold every solution of so many rows, likeliest first."""
         cdef int depth, spin, lean
-        cdef list parts, finer = [(<char*>self.root)[: self.N]]
+        cdef list parts, finer = [bytes(self.N)]
         if rows > self.most_rows():
             return []
-        for depth in range(min(spins, finer[0].count(0) - 1)):
+        for depth in range(min(spins, self.N - 1)):
             parts, finer = finer, []
             for part in parts:
                 memcpy(self.subcube.x, <const char*>part, self.N)
@@ -159,7 +152,7 @@ cdef class Search(Engine):
     cdef int solve(self) except -1 nogil:
         """Every pass in turn, on one thread."""
         cdef int k
-        memcpy(self.subcube.x, self.root, self.N)
+        memset(self.subcube.x, 0, self.N)
         self.counting = False
         for k in range(self.passes):
             self.looseness = self.schedule[k][0]
