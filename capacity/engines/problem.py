@@ -86,7 +86,7 @@ class Problem:
         self.threads, self.progress, self.control = threads, progress, control or Control()
         self.kernel, self.rows = resolve_kernel(), new_rows()
         self.N = self.rows.N
-        self.costs = Costs(self.N, self.rows.load(MAX_EXPECTED_ROWS), self.rows.sides)
+        self.costs = Costs(self.N, self.rows.halving_rows(MAX_EXPECTED_ROWS), self.rows.sides)
         self.in_reach = self.N <= MAX_COUNTING_N
         self.matrix, self.copies = matrix, matrix.copies if matrix else 1
         self.examine = _once(partial(examine, matrix.digits)) if matrix else None

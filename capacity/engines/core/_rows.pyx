@@ -50,7 +50,7 @@ cdef class Rows:
             rows += 1
         return rows
 
-    def load(self, Py_ssize_t most_rows):
+    def halving_rows(self, Py_ssize_t most_rows):
         """About how many rows halve the number of solutions."""
         return self.rows_to_halve(self.N, most_rows) / <double>self.N
 
