@@ -20,6 +20,7 @@ from capacity.errors import InputError
 from capacity.storage.sources import Paths
 
 RESAMPLES = 1000
+ENOUGH = f"at least {LEAST_TRIALS} trials and some spread in M_N"
 TAIL = 0.01  # so near 0 or 1, curves cross by the luck of single trials
 ONE_SIGMA = math.erf(0.5**0.5)
 
@@ -51,9 +52,13 @@ class _Curves:
 
 
 def _by_series(source: Paths, only: Selection) -> list[list[_Curves]]:
-    """Sizes with few trials are left out, since resampling those gives errors far too small."""
+    """Sizes with few trials or no spread are left out: resampling would hide their errors."""
     return [
-        [_Curves.of(bars) for _, bars in rows.groupby("N") if bars["trials"].sum() >= LEAST_TRIALS]
+        [
+            _Curves.of(bars)
+            for _, bars in rows.groupby("N")
+            if len(bars) > 1 and bars["trials"].sum() >= LEAST_TRIALS
+        ]
         for rows in split(histogram(source, **only)).values()
     ]
 
@@ -119,9 +124,7 @@ def crossings(
         for place, small in enumerate(sizes[:-1])
     ]
     if not pairs:
-        raise InputError(
-            f"crossings need two sizes of one series, each with at least {LEAST_TRIALS} trials"
-        )
+        raise InputError(f"crossings need two sizes of one series, each with {ENOUGH}")
     return pd.DataFrame(pairs)
 
 
@@ -140,5 +143,5 @@ def widths(source: Paths, **only: Unpack[Selection]) -> pd.DataFrame:
             | {"scaled_width": width[0] * math.sqrt(size.N)}
         )
     if not rows:
-        raise InputError(f"a width needs a size with at least {LEAST_TRIALS} trials")
+        raise InputError(f"a width needs a size with {ENOUGH}")
     return pd.DataFrame(rows)

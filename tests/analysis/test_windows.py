@@ -46,7 +46,8 @@ def test_curves_that_never_cross_give_no_number():
 def test_only_sizes_of_one_series_with_enough_trials_are_paired():
     sizes = [bell(N, 1000).assign(disorder="rademacher") for N in (10, 15, 21, 30)]
     few = pd.DataFrame({"N": 20, "M_N": [12, 13], "disorder": "rademacher"})
-    rows = capacity.crossings([*sizes, few])
+    alike = pd.DataFrame({"N": 22, "M_N": [0] * 50, "disorder": "rademacher"})
+    rows = capacity.crossings([*sizes, few, alike])
     assert rows[["N", "larger_N"]].to_numpy().tolist() == [[10, 30], [15, 21]]
     with pytest.raises(capacity.InputError, match="at least 30 trials"):
         capacity.widths(few)
