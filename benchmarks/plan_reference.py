@@ -15,16 +15,15 @@ import pandas as pd
 from error_coverage import TRUTHS, Array
 
 from capacity.analysis.extrapolation import apply_rule
-from capacity.analysis.fits import LEAST_TRIALS
 from capacity.analysis.selection import Series
 from capacity.model.experiment import Experiment
-from capacity_data.regenerate import RELEASED
+from capacity_data.regenerate import RELEASED, least_controlled
 
 SIZES = np.array([*RELEASED, 68, 72])
 KEPT = np.array([RELEASED.get(N, 0) for N in SIZES])
 # Seconds a trial on one core of an AMD EPYC (Zen 5), at some sizes.
-SEARCH = {4: 1e-6, 12: 6e-6, 24: 6e-5, 32: 3e-4, 40: 1.3e-3, 48: 0.012, 56: 0.12, 64: 1.5, 72: 17}
-CONTROL = {4: 3e-6, 12: 1e-5, 24: 4e-5, 40: 1.2e-4, 72: 5e-4}
+SEARCH = {4: 8e-7, 12: 5e-6, 24: 5e-5, 32: 2e-4, 40: 1.3e-3, 48: 0.011, 56: 0.1, 64: 1.2, 72: 14}
+CONTROL = {4: 3e-6, 12: 1e-5, 24: 4e-5, 40: 1.4e-4, 72: 6e-4}
 CONTROLLED_VARIANCE = 2.4  # of M_N − C, nearly the same at every size
 BELLS = list(product([24, 32, 40, 48, 56, 64], [4, 10]))  # centre and spread
 CORRECTIONS = list(TRUTHS.values())[1:7]  # the rule's own forms of two terms or more
@@ -37,8 +36,7 @@ def seconds(measured: dict[int, float]) -> Array:
 
 def new_trials(minutes: float, centre: float, spread: float) -> Array:
     each = seconds(SEARCH) + seconds(CONTROL)
-    # Only new trials tell the variance of M_N − C, which the kept ones need for their error.
-    least = np.maximum(LEAST_TRIALS, 2 * np.sqrt(KEPT))
+    least = np.array([least_controlled(kept) for kept in KEPT])
     spare = 60 * minutes - KEPT @ seconds(CONTROL) - least @ each
     if spare < 0:
         raise SystemExit(f"the least plan takes {minutes - spare / 60:.0f} core-minutes")

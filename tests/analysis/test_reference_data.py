@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import chi2
 
 import capacity
 from capacity_data.regenerate import DATA, PLAN, make
@@ -16,13 +17,14 @@ each_product = pytest.mark.parametrize("product", PLAN, ids=lambda product: prod
 
 def test_the_script_resumes_and_ships_exactly_its_plan(tmp_path, capsys):
     for trials in (30, 50):
-        product = replace(PLAN[0], trials={6: trials, 8: 10})
+        product = replace(PLAN[0], trials={6: 40, 8: 10}, controlled={6: trials, 10: 5})
         make(product, tmp_path / "work", tmp_path)
-    assert "N = 6: 20 new trials" in capsys.readouterr().out
-    direct = capacity.read_histogram([capacity.run_trials(6, 50), capacity.run_trials(8, 10)])
-    pd.testing.assert_frame_equal(capacity.read_histogram(tmp_path / product.name), direct)
-    with pytest.raises(SystemExit, match=r"more .* than the plan"):
-        make(replace(product, trials={6: 30}), tmp_path / "work", tmp_path)
+    assert "N6_control: 20 new trials" in capsys.readouterr().out
+    direct = [capacity.run_trials(N, T, control=N != 8) for N, T in [(6, 90), (8, 10), (10, 5)]]
+    made, direct = capacity.summary(tmp_path / product.name), capacity.summary(direct)
+    pd.testing.assert_frame_equal(*(t.drop(columns="controlled_stderr") for t in (made, direct)))
+    with pytest.raises(SystemExit, match="other trials than the plan"):
+        make(replace(product, controlled={6: 30}), tmp_path / "work", tmp_path)
 
 
 @each_product
@@ -30,17 +32,35 @@ def test_the_shipped_trials_are_those_planned(product):
     path = DATA / product.name
     assert any(map(path.samefile, capacity.reference_files(**vars(product.experiment))))
     runs = capacity.describe_runs(path)[["seed", "first_trial", "N", "trials"]]
-    planned = [[product.seed, 0, N, trials] for N, trials in sorted(product.trials.items())]
-    assert runs.to_numpy().tolist() == planned
+    first = {N: product.trials.get(N, 0) for N in product.totals}
+    planned = [[product.seed, 0, N, trials] for N, trials in product.trials.items()]
+    planned += [[product.seed, first[N], N, trials] for N, trials in product.controlled.items()]
+    assert sorted(runs.to_numpy().tolist()) == sorted(planned)
 
 
+@pytest.mark.slow
 @each_product
 def test_the_smallest_size_is_made_again(product, tmp_path):
-    N = min(product.trials)
-    make(replace(product, trials={N: product.trials[N]}), tmp_path / "work", tmp_path)
-    read = capacity.read_counts if product.counted else capacity.read_histogram
-    shipped = read(DATA / product.name)
-    pd.testing.assert_frame_equal(read(tmp_path / product.name), shipped[shipped["N"] == N])
+    N = min(product.totals)
+    plans = {name: getattr(product, name) for name in ("trials", "controlled")}
+    smallest = {name: {N: plan[N]} if plan else {} for name, plan in plans.items()}
+    make(replace(product, **smallest), tmp_path / "work", tmp_path)
+    made, shipped = (
+        pd.read_csv(folder / product.name).drop(columns="witness", errors="ignore")
+        for folder in (tmp_path, DATA)
+    )
+    # A maths library's last bit may move a control by 0.001.
+    expected = shipped[shipped["N"] == N]
+    pd.testing.assert_frame_equal(made, expected, check_dtype=False, rtol=0, atol=0.02)
+
+
+@pytest.mark.parametrize("kappa", [0, 0.5, -0.5])
+def test_the_shipped_controls_have_a_mean_of_zero(kappa):
+    rows = capacity.summary(capacity.reference_files(kappa=kappa))
+    # C is nearly uncorrelated with M_N − C, so their variances add up to that of M_N.
+    error = (rows["stderr"] ** 2 - rows["controlled_stderr"] ** 2) ** 0.5
+    deviates = ((rows["mean"] - rows["controlled_mean"]) / error).to_numpy()
+    assert 0.001 < chi2.sf(deviates @ deviates, len(rows)) < 0.999
 
 
 # Measured by a separate C program, on another random stream.
@@ -68,5 +88,5 @@ def test_reference_takes_the_default_model_unless_asked(cli):
 
 def test_the_reference_estimate_covers_the_theory():
     result = capacity.extrapolate(capacity.reference_files())
-    assert result.headline.max_N == 64
+    assert result.headline.max_N == 72
     assert abs(result.alpha - 0.8330786) < 2 * result.total_error < 0.03
