@@ -1,6 +1,6 @@
-"""Fits the control variate's coefficients, and prints the table in capacity/engines/variate.py.
+"""Fits the control variate's coefficients, and prints the table in capacity/engines/variate.
 
-The trials have a seed that no reference data and no measurement use. It takes about two minutes.
+The trials have a seed that no reference data and no measurement use. It takes a minute or two.
 
     python benchmarks/fit_control.py
 """

@@ -1,10 +1,10 @@
 """Plans the reference trials that give the least total error for a budget of core-minutes.
 
-    python benchmarks/plan_reference.py 360
+    python benchmarks/plan_reference.py MINUTES [CENTRE SPREAD]
 
 The first release's trials are kept and get the control. Each size gets some new trials, and the
-rest of the time is spread in a bell over the sizes. Every bell is tried with the real rule on
-synthetic means, so no real M_N enters a plan.
+rest of the time is spread in a bell over the sizes. Every bell, or the one given, is tried with the
+real rule on synthetic means, so no real M_N enters a plan.
 """
 
 import sys
@@ -31,7 +31,8 @@ CAMPAIGNS = 240
 
 
 def seconds(measured: dict[int, float]) -> Array:
-    return np.exp(np.interp(SIZES, list(measured), np.log(list(measured.values()))))
+    logs: Array = np.interp(SIZES, list(measured), np.log(list(measured.values())))
+    return np.exp(logs)
 
 
 def new_trials(minutes: float, centre: float, spread: float) -> Array:
@@ -51,17 +52,16 @@ def typical_error(trials: Array) -> float:
     rows = pd.DataFrame({"N": SIZES, "trials": trials, "variance": 1, "capacity_error": errors})
     for campaign in range(CAMPAIGNS):
         terms = np.array(CORRECTIONS[campaign % len(CORRECTIONS)](SIZES.astype(float)))
-        factors = [1, *random.choice([-1, 1], len(terms) - 1)] * random.uniform(
-            0.3, 1.5, len(terms)
-        )
+        signs = np.r_[1, random.choice([-1, 1], len(terms) - 1)]
+        factors = signs * random.uniform(0.3, 1.5, len(terms))
         means = 1 + factors @ terms + errors * random.standard_normal(len(SIZES))
         totals.append(apply_rule(Series(Experiment()), rows.assign(capacity=means)).total_error)
     return float(np.exp(np.nanmean(np.log(totals))))
 
 
-def main(minutes: float) -> None:
+def main(minutes: float, *bell: float) -> None:
     plans = []
-    for centre, spread in BELLS:
+    for centre, spread in [bell] if bell else BELLS:
         new = new_trials(minutes, centre, spread)
         plans.append((typical_error(KEPT + new), new.astype(int).tolist()))
         print(f"centre {centre}, spread {spread}: total error {plans[-1][0]:.5f}", flush=True)
@@ -69,4 +69,4 @@ def main(minutes: float) -> None:
 
 
 if __name__ == "__main__":
-    main(float(sys.argv[1]))
+    main(*map(float, sys.argv[1:]))

@@ -6,9 +6,9 @@ from typing import Unpack
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from scipy.special import xlogy
 
+from capacity.analysis.fits import Array
 from capacity.analysis.selection import EXPERIMENT, Selection, in_order, loaded, selector
 from capacity.errors import InputError
 from capacity.model.experiment import Experiment
@@ -77,11 +77,11 @@ def _curve(sums: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _replica(experiment: Experiment, alphas: pd.Series) -> ArrayLike:
+def _replica(experiment: Experiment, alphas: pd.Series) -> Array | float:
     """For Gaussian rows, whose limit any rows share. NaN where the theory does not reach."""
     if experiment.model == "symmetric":  # Its overlap is zero, which gives the annealed value.
         limit = Experiment("symmetric", kappa=experiment.kappa)
-        return math.log(2) + xlogy(alphas, limit.pass_probability(1))
+        return math.log(2) + xlogy(alphas.to_numpy(float), limit.pass_probability(1))
     try:
         return rs_entropy(alphas, experiment.kappa)
     except InputError:
