@@ -15,15 +15,21 @@ from numpy.typing import NDArray
 from scipy.stats import binom
 
 import capacity
-from capacity_data.regenerate import PLAN
 
 Array = NDArray[np.float64]
+
+
+def plain_equivalent(sizes: pd.DataFrame) -> dict[int, int]:
+    """At each size, the number of plain trials that would give the controlled error."""
+    trials = sizes["variance"] / sizes["controlled_stderr"] ** 2
+    return dict(zip(sizes["N"], trials.astype(int), strict=True))
+
 
 FAR = 1e60  # at this N, √N times the corrections is their coefficient of 1/√N
 FIGURES = ("estimate", "whole_powers", "slow_term")
 DESIGNS = {
     "short": dict.fromkeys(range(8, 33, 4), 5000),
-    "long": PLAN[0].trials,
+    "long": plain_equivalent(capacity.summary(capacity.reference_files())),
 }
 # The terms of each true correction, at their typical size. The rule has the first seven forms.
 TRUTHS: dict[str, Callable[[Array], list[Array]]] = {

@@ -14,6 +14,7 @@ from capacity.presentation.style import STAR, THEORY, Panels
 MOST_SERIES = 12
 MOST_CURVES = 8
 THINNED_CURVES = 5
+SMOOTH_TRIALS = 1000  # with fewer, a curve's band hides its neighbours
 ALPHA_STAR = rf"\alpha_{STAR}"
 
 
@@ -36,10 +37,12 @@ def title(series: Series) -> str:
 
 
 def legible(table: pd.DataFrame) -> pd.DataFrame:
-    """The rows of as many sizes as the eye can follow, up to the largest."""
+    """The rows of as many sizes as the eye can follow, up to the largest with many trials."""
     sizes = np.unique(table["N"])
     if len(sizes) <= MOST_CURVES:
         return table
+    if len(smooth := np.unique(table["N"][table["trials"] >= SMOOTH_TRIALS])) >= THINNED_CURVES:
+        sizes = smooth
     wanted = np.linspace(max(sizes[0], sizes[-1] / 8) ** 0.5, sizes[-1] ** 0.5, THINNED_CURVES) ** 2
     return table[table["N"].isin([sizes[np.abs(sizes - N).argmin()] for N in wanted])]
 
