@@ -28,6 +28,7 @@ from capacity.engines.solving import matrix_problem
 from capacity.engines.tuning import COSTS, GUESSES, SIZES, STEPS
 
 SEED = 77
+GUESSED_SIZES = (28, 28, 38, 38, 46, 52) * 4  # on both sides of `two_guesses_from`
 Numbers = MutableMapping[str, Any]
 
 
@@ -48,7 +49,7 @@ def proof_work(generation: int) -> float:
     return float(np.mean(logs))
 
 
-def whole_work(generation: int, sizes: tuple[int, ...] = (28, 28, 28, 38, 38, 48) * 4) -> float:
+def whole_work(generation: int, sizes: tuple[int, ...] = GUESSED_SIZES) -> float:
     logs = []
     for trial, N in enumerate(sizes, start=generation * len(sizes)):
         search = new_search(N, trial)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from capacity.campaigns.arguments import Sizes, parse_sizes
 from capacity.errors import InputError
+from capacity.model.ensembles import ENSEMBLES
 from capacity.model.experiment import Experiment, Kappa, parse_disorder, parse_kappa, parse_model
 from capacity.storage.frames import read_histogram
 from capacity.storage.results import Results, load_results
@@ -58,7 +59,8 @@ def split(table: pd.DataFrame) -> dict[Series, pd.DataFrame]:
     """The rows of each series in a table that has the experiment's columns and N."""
     parities = (table["N"] % 2).map(dict(enumerate(PARITIES)))
     names = [name for name in EXPERIMENT if name in table]
-    keyed = table.groupby([*names, parities.where(table["disorder"] == "rademacher", "")])
+    tied = [name for name, ensemble in ENSEMBLES.items() if ensemble.whole_fields]
+    keyed = table.groupby([*names, parities.where(table["disorder"].isin(tied), "")])
     groups = {
         Series(Experiment.of(*map(str, key[:-1])), str(key[-1]), "kappa" in names): rows
         for key, rows in keyed

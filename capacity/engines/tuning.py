@@ -31,7 +31,7 @@ GUESSES: Final = {
     "first_aim": 0.717,  # as a share of the annealed bound on M_N
     "small_looseness": 8.48,  # over N, for the one guess at a small N
     "most_looseness": 0.298,
-    # The two guesses at a large N. These were chosen at N = 64, where `tune.py` would be slow.
+    # The two guesses at a large N. These were set at N = 64, beyond the sizes of the fit.
     "rough_looseness": 0.3,
     "fine_looseness": 9.0,  # over N
     # Looseness grows with the free spins: from where, by how much for each, and up to what.
