@@ -46,12 +46,19 @@ def _images(heading: str, panels: Panels) -> dict[str, str]:
 
 def _rerun_commands(experiment: Experiment, sizes: list[int], results: Results) -> list[str]:
     """One command for each set of sizes whose trials were run alike."""
-    alike = defaultdict(list)
+    runs: dict[tuple[int, int, str | int | None, bool], list[range]] = defaultdict(list)
     for part in results.ranges:
-        family = part.family
+        family, trials = part.family, part.trials
         if family.experiment == experiment and family.N in sizes and family not in results.foreign:
             counts = {None: "none", 0: "all"}.get(part.counts_from, part.counts_from)
-            alike[family.seed, part.trials, counts, part.control_sum is not None].append(family.N)
+            ranges = runs[family.seed, family.N, counts, part.control_sum is not None]
+            if ranges and ranges[-1].stop == trials.start:
+                trials = range(ranges.pop().start, trials.stop)
+            ranges.append(trials)
+    alike = defaultdict(list)
+    for (seed, size, counts, control), ranges in runs.items():
+        for trials in ranges:
+            alike[seed, trials, counts, control].append(size)
     return [
         enumerate_command(
             N, len(trials), experiment, first_trial=trials.start, seed=seed, counts=counts

@@ -164,3 +164,15 @@ def test_another_reference_experiment(cli, tmp_path):
     (tmp_path / "mine.csv").write_text("N,M_N,kappa\n8,7,0\n")
     refusal = cli("report", "mine.csv", "--kappa", "0.5", "--out", "other.html", status=2)
     assert "only for tables without that column" in refusal.stderr
+
+
+def test_adjacent_ranges_are_rerun_by_one_command(no_figures, tmp_path):
+    paths = [tmp_path / f"{first}.csv" for first in (0, 5, 20)]
+    for path in paths:
+        capacity.run_campaign(6, 5, first_trial=int(path.stem), out=path)
+        capacity.merge([path], path.with_suffix(".histogram.csv"), histogram=True)
+    capacity.write_report([p.with_suffix(".histogram.csv") for p in paths], tmp_path / "r.html")
+    shown = [command for command in commands(tmp_path / "r.html") if "rerun.csv" in command]
+    assert len(shown) == 2
+    assert "--trials 10 " in shown[0]
+    assert "--trials 5 --first-trial 20 " in shown[1]
