@@ -5,12 +5,12 @@ import signal
 import socket
 import subprocess
 import time
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
 
 import capacity
-from capacity.campaigns import scheduling
 from capacity.engines import cluster
 from capacity.engines.core import team
 
@@ -20,6 +20,20 @@ dask = pytest.importorskip("dask")
 LOOPBACK = ("--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard")
 SILENT = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 IMPATIENT = {"distributed.comm.timeouts.connect": "0.3s"}
+# The first worker to end a call takes the file named trap, and sends itself the signal in it. So
+# some finished work is always lost, however fast the machine is and whoever gets the calls.
+TRAP = """
+import contextlib, os, pathlib
+from capacity.engines import cluster
+
+def trapped(*arguments, call=cluster._call_on_worker):
+    answer = call(*arguments)
+    with contextlib.suppress(FileNotFoundError):
+        os.kill(os.getpid(), int(pathlib.Path("trap").rename("sprung").read_text()))
+    return answer
+
+cluster._call_on_worker = trapped
+"""
 
 
 @pytest.fixture
@@ -48,37 +62,37 @@ def start_worker(spawn, address, tmp_path):
 
 
 @pytest.fixture
-def pair(client, start_worker):
-    """Two workers, the first of which is named victim."""
-    workers = start_worker("--name", "victim"), start_worker()
-    client.wait_for_workers(2, timeout=60)
-    return workers
+def start_pair(client, start_worker, wait_for):
+    """Starts workers with the trap, until there are two."""
+    started = []
+
+    def start_pair():
+        alive = sum(worker.poll() is None for worker in started)
+        wait_for(lambda: len(client.nthreads()) == alive)
+        started.extend(start_worker("--preload", TRAP) for _ in range(2 - alive))
+        client.wait_for_workers(2, timeout=60)
+        return started
+
+    return start_pair
 
 
 @pytest.fixture
-def when_busy(client, pair):
-    """Makes a progress callback that signals the victim once, while it has work."""
-    workers = client.scheduler_info()["workers"].items()
-    [doomed] = [worker for worker, about in workers if about["name"] == "victim"]
+def one_worker_gets(tmp_path):
+    @contextmanager
+    def one_worker_gets(number):
+        (trap := tmp_path / "trap").write_text(str(int(number)))
+        yield
+        assert not trap.exists(), "no worker was called"
 
-    def when_busy(number):
-        def report(fraction, text):
-            if not report.sent and client.processing()[doomed]:
-                pair[0].send_signal(number)
-                report.sent = True
-
-        report.sent = False
-        return report
-
-    return when_busy
+    return one_worker_gets
 
 
-def test_losing_a_worker_loses_nothing(address, client, when_busy, monkeypatch, run, results):
-    monkeypatch.setattr(scheduling, "TICK_SECONDS", 0.005)
-    options, kill = {"N": [8, 22], "trials": 2000, "kappa": "0.1"}, when_busy(signal.SIGKILL)
-    remote = run("remote.csv", scheduler=address, progress=kill, **options)
-    assert kill.sent
+def test_losing_a_worker_loses_nothing(address, client, start_pair, one_worker_gets, run, results):
+    options, workers = {"N": [8, 22], "trials": 2000, "kappa": "0.1"}, start_pair()
+    with one_worker_gets(signal.SIGKILL):
+        remote = run("remote.csv", scheduler=address, **options)
     assert results(remote) == results(run(**options))
+    assert {worker.poll() for worker in workers} == {None, -signal.SIGKILL}
 
     # A campaign that stops takes its long trials with it, and so frees the one thread left.
     assert capacity.run_campaign(44, 5, counts="all", scheduler=address, time_limit=1).computed == 0
@@ -119,8 +133,9 @@ def test_a_lost_scheduler_is_one_line_and_the_file_resumes(
 
 @pytest.mark.slow
 def test_one_instance_is_spread_and_survives_a_killed_worker(
-    address, client, when_busy, run, results, tmp_path, monkeypatch
+    address, start_pair, one_worker_gets, run, results, tmp_path, monkeypatch
 ):
+    start_pair()
     monkeypatch.setattr(team, "SHORTEST_ERRAND_SECONDS", 0.02)
     errands, submit = [], cluster.Cluster.submit
     monkeypatch.setattr(cluster.Cluster, "submit", lambda *a: errands.append(a[1]) or submit(*a))
@@ -131,33 +146,34 @@ def test_one_instance_is_spread_and_survives_a_killed_worker(
     assert sum(isinstance(errand, team.Errand) for errand in errands) > 1
 
     G, file = capacity.instance(52, 0, 100), tmp_path / "scheduler.json"
-    kill = when_busy(signal.SIGKILL)
     for counts in ("none", 39):
+        start_pair()
+        with one_worker_gets(signal.SIGKILL):
+            spread = capacity.solve(G, counts=counts, scheduler=file)
         local = capacity.solve(G, counts=counts)
-        spread = capacity.solve(G, counts=counts, scheduler=file, progress=kill)
         assert (spread.M_N, spread.counts) == (local.M_N, local.counts)
         assert (G[: local.M_N] @ spread.witness >= 0).all()
-    assert kill.sent
     assert local.counts
 
 
 @pytest.mark.slow
 def test_frozen_peers_hold_up_nothing(
-    scheduler, address, pair, when_busy, spawn, wait_for, run, results, tmp_path
+    scheduler, address, start_pair, one_worker_gets, spawn, wait_for, run, results, tmp_path
 ):
     def freeze_scheduler(fraction, text):
         scheduler.send_signal(signal.SIGSTOP)
 
     # A frozen worker's batches move to the other, long before Dask's five minutes.
-    options, freeze = {"N": 22, "trials": 1500}, when_busy(signal.SIGSTOP)
-    remote = run("remote.csv", scheduler=address, progress=freeze, time_limit=60, **options)
-    assert freeze.sent
+    options, workers = {"N": 22, "trials": 1500}, start_pair()
+    with one_worker_gets(signal.SIGSTOP):
+        remote = run("remote.csv", scheduler=address, time_limit=60, **options)
     assert results(remote) == results(run(**options))
     G = capacity.instance(46, 0, 90)
     assert capacity.solve(G, scheduler=address, time_limit=60).M_N == capacity.solve(G).M_N
 
     # With the scheduler frozen, SIGTERM and a time limit still end a run, and keep its bound.
-    pair[1].send_signal(signal.SIGSTOP)
+    for worker in workers:
+        worker.send_signal(signal.SIGSTOP)
     np.save(tmp_path / "G.npy", G := capacity.instance(90, 0, 150))
     saved = tmp_path / "G.checkpoint"
     arguments = "solve", "G.npy", "--scheduler", address, "--checkpoint", saved
