@@ -63,12 +63,6 @@ def load(
     return results
 
 
-def refuse_unused(results: "Results") -> None:
-    """For a command that covers all of its files, where these options select nothing."""
-    used = {name for source in results.sources for name in source.assumed}
-    options.refuse({*_EXPERIMENT} - used, "is only for tables without that column")
-
-
 def reads_trials(run: Command) -> Command:
     """Adds the shared parameters, and calls `run(files, only, output_format, …)`, files loaded.
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from . import options
-from .analysis import load, records, refuse_unused, table_options
+from .analysis import load, records, table_options
 from .output import print_json_lines, print_table
 
 
@@ -27,7 +27,7 @@ def command(files: tuple[Path, ...], zeros: bool, output_format: str, **hints: A
     from capacity.storage.frames import iter_counts
 
     results = load(files, False, hints)
-    refuse_unused(results)
+    results.refuse_unused(hints)
     pieces = iter_counts(results, zeros=zeros)
     if output_format == "json":
         print_json_lines(record for piece in pieces for record in records(piece))

@@ -8,7 +8,7 @@ import click
 import capacity
 
 from . import options
-from .analysis import files_or_reference, load, refuse_unused, table_options
+from .analysis import files_or_reference, load, table_options
 from .output import note
 
 
@@ -32,6 +32,6 @@ def command(files: tuple[Path, ...], reference: bool, out: Path, **hints: Any) -
     """
     results = load(files, reference, hints)
     if files:
-        refuse_unused(results)
+        results.refuse_unused(hints)
     capacity.write_report(results, out)
     note(f"Wrote {out}; open it in any browser.")

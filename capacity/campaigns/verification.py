@@ -14,8 +14,7 @@ from capacity.display import brief
 from capacity.engines.batches import CapacityJob, plan_job
 from capacity.engines.limits import resolve_threads
 from capacity.engines.variate import control_values
-from capacity.errors import InputError
-from capacity.model.experiment import Experiment, least_field
+from capacity.model.experiment import least_field
 from capacity.model.instances import GRID_BITS, instance
 from capacity.model.trials import Batch, Family, Trials
 from capacity.progress import Progress
@@ -157,9 +156,7 @@ def verify(
     except DamagedRow as error:
         report.mismatches.append(str(error))
         return report
-    assumed = {name for source in results.sources for name in source.assumed}
-    if unused := [name for name in vars(Experiment()) if hints.get(name) and name not in assumed]:
-        raise InputError(f"--{unused[0]} is only for tables without that column")
+    results.refuse_unused(hints)
     for assumption in results.assumptions():
         log.warning("%s", assumption)
     results.require_M_N()

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
@@ -106,6 +106,13 @@ class Results:
             for source in self.sources
             if source.assumed
         ]
+
+    def refuse_unused(self, hints: Mapping[str, object]) -> None:
+        """For work on all of the sources, where a model, disorder or κ selects nothing."""
+        assumed = {name for source in self.sources for name in source.assumed}
+        for name in vars(Experiment()):
+            if hints.get(name) is not None and name not in assumed:
+                raise InputError(f"--{name} is only for tables without that column")
 
     def batches(self) -> Iterator[Trials]:
         """Reads the sources again, repeats included."""

@@ -111,6 +111,8 @@ def test_verify_says_what_it_assumes(caplog):
     assert not capacity.verify("table.csv", kappa=2).ok
     with pytest.raises(InputError, match="--model is only for tables without"):
         capacity.verify("table.csv", model="symmetric")
+    with pytest.raises(InputError, match="--kappa is only for tables without"):
+        capacity.verify(pd.read_csv(io.StringIO(THREE)), kappa=0)
 
 
 def test_a_remark_may_not_contradict_the_assumed_margin():
