@@ -12,7 +12,7 @@ from capacity.errors import Interrupted
 from capacity.model.instances import check_identity
 from capacity.model.trials import Trials
 from capacity.progress import Progress
-from capacity.storage.layouts import Layout
+from capacity.storage.layouts import FileLayout
 
 from .arguments import trial_range
 from .outcomes import AnyOutcome, Campaign
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from capacity.storage.results import Results
 
 
-def _sink(out: BinaryIO | list[Any] | None, layout: Layout) -> Callable[[Trials], None]:
+def _sink(out: BinaryIO | list[Any] | None, layout: FileLayout) -> Callable[[Trials], None]:
     if out is None:
         return lambda batch: None
     if isinstance(out, list):
@@ -40,7 +40,7 @@ def _sink(out: BinaryIO | list[Any] | None, layout: Layout) -> Callable[[Trials]
 
 def run_jobs(
     jobs: Mapping[Any, AnyOutcome],
-    layout: Layout,
+    layout: FileLayout,
     trials: int,
     *,
     first_trial: int = 0,

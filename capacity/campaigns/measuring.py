@@ -16,7 +16,7 @@ from capacity.measures.teacher import first_counted
 from capacity.model.experiment import Experiment, Kappa
 from capacity.model.trials import Family
 from capacity.progress import Progress
-from capacity.storage.layouts import MEASUREMENTS, Layout
+from capacity.storage.layouts import MEASUREMENTS, FileLayout
 
 from .arguments import Sizes, parse_sizes, whole_number
 from .jobs import run_jobs
@@ -41,7 +41,7 @@ AT_FIXED_ROWS: dict[str, type[MeasureJob]] = {
 class Measurement:
     """`trials` has a row for each finished trial, stored before or new, in the file's columns."""
 
-    layout: Layout
+    layout: FileLayout
     campaign: Campaign[MeasuredOutcome]
 
     def __repr__(self) -> str:

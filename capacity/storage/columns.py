@@ -23,7 +23,7 @@ from .layouts import (
     HISTOGRAMS,
     MEASUREMENTS,
     TRIALS,
-    Layout,
+    FileLayout,
     cell_text,
 )
 from .records import Hints
@@ -43,7 +43,7 @@ class Origin:
 
     name: str
     hints: Hints = field(default_factory=Hints)
-    layout: Layout = TRIALS  # For M_N in any form, or else a measurement's.
+    layout: FileLayout = TRIALS  # For M_N in any form, or else a measurement's.
     ours: bool = True  # Whether its seeds and trial numbers are those of this program's stream.
     assumed: dict[str, str] = field(default_factory=dict)
     doubt: str = ""  # About its last line.
@@ -53,7 +53,7 @@ def _keys(cells: Iterable[str]) -> list[str]:
     return [column_key(cell).replace("κ", "kappa") for cell in cells]
 
 
-def _layout_of(row: Row) -> Layout | None:
+def _layout_of(row: Row) -> FileLayout | None:
     keys = {*_keys(row.cells)}
     measured = (layout for layout in MEASUREMENTS if keys >= {*_keys(layout.columns)})
     return next(measured, TRIALS if keys >= {"n", "mn"} else None)
@@ -65,7 +65,7 @@ class Columns:
     `own` is the layout of a file with our own header, which names every column.
     """
 
-    def __init__(self, table: Table, origin: Origin, own: Layout | None = None) -> None:
+    def __init__(self, table: Table, origin: Origin, own: FileLayout | None = None) -> None:
         self.table, self.origin = table, origin
         top: list[Row] = []
         for first in islice(table.lines, SAMPLE_LINES):

@@ -16,7 +16,7 @@ from capacity.errors import InputError
 from capacity.model.experiment import Experiment
 from capacity.model.trials import Batch, Integers, Measured, Trials, experiment_columns
 
-from .layouts import MEASUREMENTS, TRIALS, Layout
+from .layouts import MEASUREMENTS, TRIALS, FileLayout
 from .ledger import UNCOUNTED
 from .results import Results, load_results
 from .sources import Paths
@@ -26,7 +26,7 @@ ROWS_PER_PIECE = 1_000_000
 log = logging.getLogger(__name__)
 
 
-def _batch_frame(batch: Batch, layout: Layout) -> pd.DataFrame:
+def _batch_frame(batch: Batch, layout: FileLayout) -> pd.DataFrame:
     letters = np.where(batch.witnesses > 0, ord("u"), ord("d")).astype(np.uint32)
     counts = map(str, batch.counts.tolist())
     cells = [
@@ -44,7 +44,7 @@ def _batch_frame(batch: Batch, layout: Layout) -> pd.DataFrame:
     return pd.DataFrame(layout.start(batch.family) | results, columns=layout.columns)
 
 
-def trial_frame(batches: Iterable[Trials], layout: Layout = TRIALS) -> pd.DataFrame:
+def trial_frame(batches: Iterable[Trials], layout: FileLayout = TRIALS) -> pd.DataFrame:
     """One row a trial, in the layout's columns. A measurement's lists are tuples."""
     if layout in MEASUREMENTS:
         measured = cast(Iterable[Measured], batches)

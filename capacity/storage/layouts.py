@@ -19,7 +19,7 @@ FAMILY_COLUMNS = ("model", "disorder", "kappa", "seed", "N")
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class FileLayout:
     """A file's columns: `format`, those that name the family, and then the `results`.
 
     A result is an int, a float, a str or a tuple of ints, or None where its cell is empty.
@@ -86,7 +86,7 @@ def _trial_lines(start: bytes, batch: Batch, controlled: bool) -> bytes:
     return format_lines(start, batch, np.array(results, dtype=bytes)[which], counts_from, controls)
 
 
-TRIALS = Layout(
+TRIALS = FileLayout(
     "trial",
     {
         "trial": int,
@@ -97,36 +97,38 @@ TRIALS = Layout(
         "counts": tuple,
     },
 )
-HISTOGRAMS = Layout("histogram", dict.fromkeys(["M_N", "trials", "first_trial", "last_trial"], int))
-CONTROLLED_TRIALS = Layout("trial", {**TRIALS.results, "control": float}, format=2)
-CONTROLLED_HISTOGRAMS = Layout(
+HISTOGRAMS = FileLayout(
+    "histogram", dict.fromkeys(["M_N", "trials", "first_trial", "last_trial"], int)
+)
+CONTROLLED_TRIALS = FileLayout("trial", {**TRIALS.results, "control": float}, format=2)
+CONTROLLED_HISTOGRAMS = FileLayout(
     "histogram", {**HISTOGRAMS.results, "control_sum": float, "residual_squares": float}, format=2
 )
 # Each has `trial` as its first result. A `witness` is the one result that two runs need not share.
-MARGINS = Layout(
+MARGINS = FileLayout(
     "margin",
     {"trial": int, "margin": float, "witness": str},
     ("model", "disorder", "seed", "N", "M"),
 )
-VIOLATIONS = Layout(
+VIOLATIONS = FileLayout(
     "violations",
     {"trial": int, "fewest": int, "witness": str, "counts": tuple},
     (*FAMILY_COLUMNS, "M"),
 )
-GEOMETRIES = Layout(
+GEOMETRIES = FileLayout(
     "geometry",
     dict.fromkeys(["trial", "Z", "isolated", "frozen"], int)
     | dict.fromkeys(["cluster_sizes", "cluster_counts", "distances"], tuple),
     (*FAMILY_COLUMNS, "M"),
 )
-TEACHERS = Layout(
+TEACHERS = FileLayout(
     "teacher",
     {"trial": int, "M_T": int, "counts_from": int, "counts": tuple, "distance_sums": tuple},
 )
 MEASUREMENTS = [MARGINS, VIOLATIONS, GEOMETRIES, TEACHERS]
 
 
-def stored_layout(path: Path) -> Layout | None:
+def stored_layout(path: Path) -> FileLayout | None:
     """That of a trial file as we write it, by its header."""
     if not (os.access(path, os.R_OK) and path.is_file()):
         return None

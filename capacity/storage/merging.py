@@ -17,7 +17,7 @@ from capacity.files.locks import locked
 from capacity.files.writing import check_writable, written_whole
 from capacity.model.trials import Trials
 
-from .layouts import CONTROLLED_HISTOGRAMS, CONTROLLED_TRIALS, HISTOGRAMS, TRIALS, Layout
+from .layouts import CONTROLLED_HISTOGRAMS, CONTROLLED_TRIALS, HISTOGRAMS, TRIALS, FileLayout
 from .records import Hints, Histogram
 from .results import Results
 from .sources import FileSource, Paths, Source, open_sources, rereader
@@ -66,7 +66,7 @@ def _lock_input(path: Path, sources: list[Source], stack: ExitStack) -> FileSour
     return None
 
 
-def _check_replaceable(source: FileSource, layout: Layout) -> None:
+def _check_replaceable(source: FileSource, layout: FileLayout) -> None:
     with source.open() as stream:
         header = stream.readline(1000)
     if not any((each.name, each.header) == (layout.name, header) for each in (layout, *_FORMATS)):
@@ -99,7 +99,7 @@ def _joined(ranges: list[Histogram]) -> Iterator[Histogram]:
     yield joined
 
 
-def _distinct(results: Results, histogram: bool) -> tuple[Layout, Iterable[Trials | Histogram]]:
+def _distinct(results: Results, histogram: bool) -> tuple[FileLayout, Iterable[Trials | Histogram]]:
     results.require_results()
     for source in results.sources:
         if not source.ours or results.samples:
@@ -122,7 +122,7 @@ def _distinct(results: Results, histogram: bool) -> tuple[Layout, Iterable[Trial
     return results.full_layout, results.distinct_batches()
 
 
-def rewrite(path: Path, results: Results, layout: Layout) -> None:
+def rewrite(path: Path, results: Results, layout: FileLayout) -> None:
     """Replaces a locked file, whole or not at all, with its results in another layout."""
     with _output(path, in_place=True) as file:
         file.writelines(chain([layout.header], map(layout.text, results.distinct_batches())))

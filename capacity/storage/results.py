@@ -16,7 +16,7 @@ from capacity.model.experiment import Experiment, Kappa
 from capacity.model.trials import Batch, Family, Measured, Trials, tally
 
 from .copies import refuse_copies
-from .layouts import CONTROLLED_TRIALS, TRIALS, Layout
+from .layouts import CONTROLLED_TRIALS, TRIALS, FileLayout
 from .ledger import UNCOUNTED, Held, Ledger
 from .records import DamagedRow, Hints, Histogram, Record, Sample
 from .sources import FileSource, Paths, Source, open_sources
@@ -83,12 +83,12 @@ class Results:
             )
 
     @property
-    def layout(self) -> Layout:
+    def layout(self) -> FileLayout:
         """TRIALS for M_N in any form, or else that of a measurement."""
         return self.sources[0].layout
 
     @property
-    def full_layout(self) -> Layout:
+    def full_layout(self) -> FileLayout:
         """The first one with room for all that the single trials hold."""
         controlled = any(ledger.control is not None for ledger in self.ledgers.values())
         return CONTROLLED_TRIALS if controlled else self.layout

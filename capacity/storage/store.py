@@ -11,7 +11,7 @@ from capacity.errors import CapacityError, InputError
 from capacity.files.locks import locked
 from capacity.model.trials import Trials
 
-from .layouts import Layout
+from .layouts import FileLayout
 from .results import Results
 from .sources import FileSource, rereader
 
@@ -21,7 +21,7 @@ SYNC_SECONDS = 2.0
 class Store:
     """`results` is what the file held when it was opened. Nothing changes before `begin`."""
 
-    def __init__(self, path: Path, file: io.FileIO, layout: Layout) -> None:
+    def __init__(self, path: Path, file: io.FileIO, layout: FileLayout) -> None:
         self._path, self._file, self._layout = path, file, layout
         self._sync_at = time.monotonic() + SYNC_SECONDS
         file.seek(0)
@@ -69,7 +69,7 @@ class Store:
 
 
 @contextmanager
-def open_store(path: Path, layout: Layout) -> Iterator[Store]:
+def open_store(path: Path, layout: FileLayout) -> Iterator[Store]:
     if path.suffix == ".gz":
         raise InputError(
             f"a run cannot append to {path}; write a plain .csv, and compress it afterwards"

@@ -36,7 +36,7 @@ class Walk:
 
 
 @dataclass(frozen=True)
-class Ensemble:
+class TrialsAtSize:
     """Many trials of one size, with their counts Z at the last M where E Z(M) ≥ 1."""
 
     N: int
@@ -64,7 +64,7 @@ class Lesson:
     """One instance row by row, many instances at three sizes, and two values of α from theory."""
 
     walk: Walk
-    ensembles: list[Ensemble]
+    ensembles: list[TrialsAtSize]
     annealed: float
     alpha_star: float
 
@@ -93,11 +93,11 @@ def _ensemble_sizes(kappa: Decimal) -> tuple[int, ...]:
     return (8, 16, 32) if kappa >= -0.25 else (5, 10, 20)
 
 
-def _ensemble(N: int, kappa: Decimal, seed: int, p: float) -> Ensemble:
+def _ensemble(N: int, kappa: Decimal, seed: int, p: float) -> TrialsAtSize:
     M = math.floor(N / -math.log2(p))
     batches = solve_trials(N, ENSEMBLE_TRIALS, seed=seed, kappa=kappa, counts=M)
     M_N, Z = np.hstack([(batch.M_N, batch.Z(M)) for batch in batches])
-    return Ensemble(N, M_N, M, 2**N * p**M, Z)
+    return TrialsAtSize(N, M_N, M, 2**N * p**M, Z)
 
 
 def lesson(N: int = 16, kappa: Kappa = 0, seed: int = 0) -> Lesson:

@@ -14,7 +14,7 @@ import capacity
 from capacity.campaigns import controls
 from capacity.engines import batches
 from capacity.engines.variate import control_values
-from capacity.storage.layouts import CONTROLLED_HISTOGRAMS, Layout
+from capacity.storage.layouts import CONTROLLED_HISTOGRAMS, FileLayout
 from capacity.storage.results import load_results
 
 CONTROLLED = ["controlled_mean", "controlled_stderr"]
@@ -117,7 +117,7 @@ def test_a_stop_keeps_the_controls_reached_and_a_crash_keeps_the_file(run, monke
     path, solve = run(), controls.ControlJob.solve
     before = path.read_bytes()
     with monkeypatch.context() as patch:
-        patch.setattr(Layout, "text", lambda *arguments: 1 / 0)
+        patch.setattr(FileLayout, "text", lambda *arguments: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             run(control=True)
     assert [file.read_bytes() for file in path.parent.iterdir()] == [before]

@@ -11,9 +11,9 @@ from capacity.campaigns.jobs import run_jobs
 from capacity.campaigns.outcomes import MeasuredOutcome
 from capacity.model.trials import Family, Measured
 from capacity.storage.frames import trial_frame
-from capacity.storage.layouts import MEASUREMENTS, Layout
+from capacity.storage.layouts import MEASUREMENTS, FileLayout
 
-TOY = Layout(
+TOY = FileLayout(
     "toy",
     {"trial": int, "ratio": float, "even": int, "witness": str, "steps": tuple},
     family=("model", "disorder", "seed", "N", "M"),

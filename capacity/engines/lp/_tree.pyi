@@ -1,7 +1,7 @@
 from capacity.engines.core._engine import Control, Engine
 from capacity.engines.core._rows import Rows
 from capacity.engines.core.digits import Digits
-from capacity.engines.lp.question import Question, Task
+from capacity.engines.lp.question import BoxTask, Question
 
 class Tree(Engine):
     def __init__(self, digits: Digits, rows: Rows, kernel: int, control: Control) -> None: ...
@@ -9,7 +9,7 @@ class Tree(Engine):
     @property
     def question(self) -> Question: ...
     @property
-    def opened(self) -> list[Task]: ...
+    def opened(self) -> list[BoxTask]: ...
     @property
     def by_depth(self) -> list[int]: ...
     @property

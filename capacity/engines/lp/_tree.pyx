@@ -13,7 +13,7 @@ from capacity.engines.core._rows cimport MAX_N
 from capacity.engines.lp._box cimport Box, Node, int128
 from capacity.engines.lp._simplex cimport Basis, Simplex
 from capacity.engines.lp._tally cimport Tally
-from capacity.engines.lp._walk cimport Walk
+from capacity.engines.lp._walk cimport Walker
 
 from capacity.engines.core._engine import TooManySolutions
 from capacity.engines.lp.question import Question, Stroll
@@ -45,7 +45,7 @@ cdef class Tree(Engine):
     cdef Tally totals
     cdef Box box
     cdef Simplex simplex
-    cdef Walk walk
+    cdef Walker walk
     cdef int8_t[MAX_N] position
     cdef int[MAX_N] group, sign, first_spin
     # By spin, since the groups change with the question: t's mean fall for a step down, and up.
@@ -57,7 +57,7 @@ cdef class Tree(Engine):
 
     def __init__(self, digits, rows, kernel, control):
         super().__init__(rows, kernel, control)
-        self.digits, self.walk, self.best = digits, Walk(digits, rows.sides), -1
+        self.digits, self.walk, self.best = digits, Walker(digits, rows.sides), -1
 
     @property
     def seconds(self):

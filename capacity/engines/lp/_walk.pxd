@@ -1,7 +1,7 @@
 from libc.stdint cimport int8_t, int64_t, uint64_t
 
 
-cdef class Walk:
+cdef class Walker:
     cdef const float[:, ::1] by_row
     cdef const float[:, ::1] by_column
     cdef const float[::1] b

@@ -20,7 +20,7 @@ cdef int TENURE = 8  # a flipped spin rests for up to so many steps
 
 
 @cython.final
-cdef class Walk:
+cdef class Walker:
     def __init__(self, digits, int sides):
         self.N = digits.shape[2] - 1
         rows = constraints(digits[:, :1], sides)[:, 0].astype(float)

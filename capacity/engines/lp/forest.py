@@ -19,7 +19,7 @@ from capacity.engines.core._engine import Control, TooManySolutions
 from capacity.engines.core.agenda import add_counts
 from capacity.engines.lp._tree import Tree
 from capacity.engines.lp.census import Census, take_census
-from capacity.engines.lp.question import Stroll, Task
+from capacity.engines.lp.question import BoxTask, Stroll
 
 # The walk gets so many steps after each new best, and so many for each node.
 FIRST_STEPS, STEPS_A_NODE = 3000, 2
@@ -59,8 +59,8 @@ class Forest:
 
     def _ask(self, aim: int, last: int | None) -> None:
         self._question, self._steps = (aim, last), FIRST_STEPS if last is None else 0
-        self._boxes: list[Task] | None = None  # until the walk has had its turn
-        self._taken: list[Task] = []
+        self._boxes: list[BoxTask] | None = None  # until the walk has had its turn
+        self._taken: list[BoxTask] = []
         self._share, self.seconds, self._nodes = 0.0, 0.0, 0
 
     def state(self) -> dict[str, Any]:
@@ -77,7 +77,7 @@ class Forest:
         with self._lock:
             self._ask(*state["question"])
             if state["boxes"] is not None:
-                self._boxes = sorted(map(Task._make, state["boxes"]))
+                self._boxes = sorted(map(BoxTask._make, state["boxes"]))
             self._by_depth = {None: state["by_depth"]}
             self._share, self.seconds, self._nodes = state["done"]
 
@@ -90,7 +90,7 @@ class Forest:
         start = tree.seconds
         while tree.seconds - start < seconds and (task := self._take(tree)):
             before, nodes = tree.seconds, tree.work_on(task)
-            if isinstance(task, Task):
+            if isinstance(task, BoxTask):
                 self._settle(task, tree, nodes, tree.seconds - before)
         taken = tree.seconds - start
         with self._lock:
@@ -98,7 +98,7 @@ class Forest:
         self._hold_to_the_limit()
         return taken
 
-    def _take(self, tree: Tree) -> Task | Stroll | None:
+    def _take(self, tree: Tree) -> BoxTask | Stroll | None:
         with self._lock:
             self._move_on()
             if self.finished:
@@ -130,7 +130,7 @@ class Forest:
         elif best >= aim:
             self._ask(best + 1, None)
 
-    def _settle(self, task: Task, tree: Tree, nodes: int, seconds: float) -> None:
+    def _settle(self, task: BoxTask, tree: Tree, nodes: int, seconds: float) -> None:
         with self._lock:
             if (task.aim, task.last) != self._question or self._boxes is None:
                 return

@@ -9,7 +9,7 @@ from capacity.engines.core.digits import Digits
 from capacity.engines.presolve import equal_columns
 
 
-class Task(NamedTuple):
+class BoxTask(NamedTuple):
     """Seek one solution of `aim` rows in a box, or count them all as far as row `last`.
 
     The box holds the z with low ≤ z ≤ high, one byte each, under the bounds of one `case`. It is
@@ -78,8 +78,9 @@ class Question:
             cases = _parity_bounds(leading[:, 0, :-1], leading[:, 0, -1], self.sizes)
             self.bounds = np.stack([cases, np.zeros_like(cases)], axis=-1)
 
-    def roots(self) -> list[Task]:
+    def roots(self) -> list[BoxTask]:
         low, high, cases = bytes(len(self.sizes)), bytes(self.sizes.tolist()), len(self.bounds)
         return [
-            Task(-np.inf, 1 / cases, low, high, case, self.aim, self.last) for case in range(cases)
+            BoxTask(-np.inf, 1 / cases, low, high, case, self.aim, self.last)
+            for case in range(cases)
         ]
