@@ -55,7 +55,6 @@ def _measure_file(
     if plot and getattr(result, "proved", True):
         from capacity.presentation.measure_plots import result_figure
 
-        plot = Plot(plot.path, plot.size, plot.panel or PANELS[what][0])
         plot.save(result_figure, what, result, experiment)
 
 

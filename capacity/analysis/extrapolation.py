@@ -11,7 +11,7 @@ import pandas as pd
 
 from capacity.analysis import advice
 from capacity.analysis.fits import LEAST_TRIALS, Fit, Form
-from capacity.analysis.selection import Selection, Series, split
+from capacity.analysis.selection import Selection, Series, loaded, selector, split
 from capacity.analysis.summaries import summary
 from capacity.analysis.voting import Estimate, fit_forms, vote
 from capacity.errors import InputError
@@ -144,6 +144,8 @@ def extrapolate(
     headline start there. The other forms still vote on the systematic error.
     """
     chosen = None if form is None else Form.parse(form)
+    selector(only)  # Before a long read.
+    (source := loaded(source, only)).require_M_N()
     series, rows = _one_series(summary(source, **only))
     rows = rows[rows["N"].between(min_N or 0, math.inf if max_N is None else max_N)]
     if rows.empty:

@@ -10,7 +10,8 @@ import numpy as np
 
 from capacity.errors import InputError
 from capacity.files.account import Account, PatternFile, describe
-from capacity.files.layout import LABEL, TableLayout, says
+from capacity.files.layout import TableLayout
+from capacity.files.looks import LABEL, may_be_classes, says
 from capacity.files.tables import column_key
 from capacity.model.labels import Classes, apply_labels
 from capacity.model.patterns import Patterns
@@ -31,13 +32,17 @@ class Wishes(NamedTuple):
 
 
 def _find_column(wanted: str, names: dict[int, str], columns: Sequence[int], file: str) -> int:
-    """The column of that name, or else of that number, counted from 1."""
+    """The column of that name or number, counted from 1. `column 3` can only be a number."""
     named = [column for column in columns if names.get(column)]
+    numbered = [column for column in columns if wanted.removeprefix("column ") == str(column + 1)]
     found = (
         [column for column in named if names[column] == wanted]
+        or numbered
         or [column for column in named if column_key(names[column]) == column_key(wanted)]
-        or [column for column in columns if str(column + 1) == wanted]
     )
+    if wanted.isdecimal() and numbered and found != numbered:
+        ways = f"'column {found[0] + 1}' for the name, or 'column {wanted}' for the number"
+        raise InputError(f"{file}: {wanted} names one column and numbers another; give {ways}")
     if len(found) == 1:
         return found[0]
     known = [names[column] for column in named] or [str(column + 1) for column in columns]
@@ -62,7 +67,12 @@ def _take_labels(layout: TableLayout, labels: str | None) -> int | None:
     column = None
     if labels not in (None, "none", *ENDS):
         column = _find_column(str(labels), names, layout.columns, file)
+    first = layout.columns[0]
     layout.drop_row_names(keep=named if column is None else [*named, column])
+    guessed = labels == "first" and first not in layout.columns and not (named or layout.index)
+    if guessed and may_be_classes(layout.cells(first)):
+        advice = f"give --labels 'column {first + 1}' if they are the labels, or else --index"
+        raise InputError(f"{file}: the row names may be classes; {advice}")
     if labels in ENDS:
         column = layout.columns[ENDS[labels]]
     if labels != "none" and (others := [other for other in named if other != column]):

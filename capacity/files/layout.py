@@ -8,88 +8,43 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from decimal import Decimal
-from itertools import pairwise, takewhile
+from itertools import takewhile
 
 from capacity.errors import InputError
-from capacity.files.tables import Row, Table, column_key, is_number, plain_number
+from capacity.files.looks import (
+    all_names,
+    counts_up,
+    extent,
+    is_name,
+    is_remark_name,
+    is_row_name,
+    is_total,
+    may_be_classes,
+    may_be_index_name,
+    may_be_numbering,
+    names_an_index,
+    naturals,
+    tells,
+    values_in,
+)
+from capacity.files.tables import Row, Table, column_key, is_number
 
 Known = bool | None  # Whether the table has a header, or an index; None leaves it to the look.
-
-# A name begins with a word. NaN, TRUE, 0.5 V and f(0.5) are values, though unusable ones.
-_is_name = re.compile(
-    r"(?i)(?![-+]?((?-i:NA|na)|nan|n/a|inf(inity)?|null|none|missing|true|false)$"
-    r"|#\S+$|\S+\(\S+\.\d+\)$)(\W*|\d+ (?=\w{4}))[^\W\d].*|[-=*]{3,}"
-).fullmatch
-_is_row_name = re.compile(r"[^\W\d][\w #./-]*").fullmatch
-_is_index_name = re.compile(
-    r"|(unnamed|level)\d+|index|idx|no|nr|(row)?names?|row|pattern|sample"
-).fullmatch
-_may_be_index_name = re.compile(r"X|(?i:obs.*|id.*|.*id)").fullmatch  # R reads a blank name as X.
-_is_remark_name = re.compile(r"(note|remark|comment|description)s?").fullmatch
-_is_total = re.compile(r"(?i)(grand )?total|sum|mean|average").fullmatch
-LABEL = "[a-z]*((label|target)[a-z]*|class(es|id|name)?)|outcome"
-_ID = "(sample|row|patient|subject|user|item|record|u|uu)?ids?"
-
-
-def says(name: str, words: str) -> bool:
-    """Whether one of the words is part of a name such as class_label or sampleID."""
-    return any(re.fullmatch(words, w.lower()) for w in re.findall("[A-Z]?[a-z]+|[A-Z]+", name))
-
-
-def _tells(cell: str) -> bool:
-    return cell == "y" or says(cell, f"{LABEL}|{_ID}")
-
-
-def _extent(row: Row) -> int:
-    return max((column + 1 for column, cell in enumerate(row.cells) if cell), default=0)
-
-
-def _all_names(row: Row) -> bool:
-    """One word in every cell may mark missing values."""
-    cells = [cell for cell in row.cells if cell]
-    return all(map(_is_name, cells)) and len(set(cells)) >= min(2, len(cells))
-
-
-def _values(cells: Iterable[str]) -> list[float]:
-    return [float(plain_number(cell)) for cell in cells if is_number(cell)]
-
-
-def _naturals(cells: Iterable[str]) -> list[float]:
-    """The numbers among the cells, if all of them are among 0, 1, 2, …."""
-    values = _values(cells)
-    return values if all(value >= 0 and value.is_integer() for value in values) else []
-
-
-def _counts_up(numbers: list[float]) -> bool:
-    return bool(numbers) and all(a + 1 == b for a, b in pairwise(numbers))
-
-
-def _may_be_numbering(numbers: list[float], others: Iterable[str]) -> bool:
-    """Whether a row or column reads as 0, 1, 2, …, or as what is left of that after a shuffle."""
-    # Files that were joined each start again.
-    run = all(b == a + 1 or a - 2 >= b == numbers[0] for a, b in pairwise(numbers))
-    if len(set(numbers)) < (2 if run and numbers[:1] <= [1] else max(4, len(numbers) - 1)):
-        return False
-    rest = set(_values(set(others)))
-    signs = rest <= {-1, 0, 1} and not set(numbers) <= rest | {1}
-    long_run = run and len(numbers) >= (4 if numbers[0] else 3)
-    towers = len(numbers) >= 8 and max(numbers) > 2 * max(map(abs, rest), default=0)
-    return signs or long_run or towers or not all(value.is_integer() for value in rest)
 
 
 class TableLayout:
     """`rows` and `columns` are the data, and `names` maps a column to its name, if it has one."""
 
     def __init__(self, table: Table, lines: list[Row], header: Known, index: Known) -> None:
-        self.table, self._index = table, index
+        self.table, self.index = table, index
         self.rows = [row for row in lines if any(row.cells) and not row.comment]
         if not (numeric := [row for row in self.rows if any(map(is_number, row.cells))]):
             raise InputError(f"{table.name} has no rows of numbers: {lines[0].text[:40]!r}")
         # The commonest width is the true one, so that an error names the odd line, even the first.
-        widths = Counter(map(_extent, numeric))
-        self._typical = max(reversed(numeric), key=lambda row: (widths[_extent(row)], _extent(row)))
-        self._width = _extent(self._typical)
-        self._leave_out_text(header)
+        widths = Counter(map(extent, numeric))
+        self._typical = max(reversed(numeric), key=lambda row: (widths[extent(row)], extent(row)))
+        self._width = extent(self._typical)
+        self._leave_out_text(header, lines)
         self.headings = [row for row in lines if row.line < self.rows[0].line and any(row.cells)]
         top = self._find_header()
         self.names = dict(enumerate(self._column_names(top) if top else []))
@@ -125,16 +80,16 @@ class TableLayout:
     def _names_a_value(self, row: Row) -> bool:
         """A row whose numbers were lost has words too, but only where other rows have them."""
         pairs = zip(row.cells, self._typical.cells, strict=False)
-        return any(_is_name(cell) and not _is_name(below) for cell, below in pairs)
+        return any(is_name(cell) and not is_name(below) for cell, below in pairs)
 
     def _is_title(self, row: Row) -> bool:
         """Whether the row is mostly words, like "Exercise 3", and has not the shape of data."""
-        names = [bool(_is_name(cell)) for cell in row.cells if cell]
-        return _extent(row) != self._width and names[0] and 2 * sum(names) >= len(names)
+        names = [bool(is_name(cell)) for cell in row.cells if cell]
+        return extent(row) != self._width and names[0] and 2 * sum(names) >= len(names)
 
-    def _leave_out_text(self, header: Known) -> None:
+    def _leave_out_text(self, header: Known, lines: list[Row]) -> None:
         rows = self.rows
-        start = len([*takewhile(lambda row: _all_names(row) or self._is_title(row), rows[:-1])])
+        start = len([*takewhile(lambda row: all_names(row) or self._is_title(row), rows[:-1])])
         while start and rows[start - 1].cells[1:] and not self._names_a_value(rows[start - 1]):
             start -= 1
         self.rows = data = rows[start:]
@@ -144,49 +99,72 @@ class TableLayout:
         if start and not names and re.fullmatch(r"\w+([,;\t]\w+)+", rows[start - 1].text):
             raise self.table.error(rows[start - 1], "these names do not fit the columns below")
         # Names that repeat may be the upper tier of a header, as pandas writes a MultiIndex.
-        tier = len({*names} - {""}) < sum(map(bool, names)) and bool(_naturals(data[0].cells))
+        tier = len({*names} - {""}) < sum(map(bool, names)) and bool(naturals(data[0].cells))
         named = bool(names) and not tier
-        if header is None and data[1:]:
-            header = self._is_numbered(named, tier)
-        if header and data[1:] and not named:
+        if header is False or not data[1:]:
+            return
+        above = takewhile(lambda row: row is not data[0], lines)
+        comments = [row for row in above if row.comment and all_names(row)]
+        commented = next(filter(self._column_names, comments), None)
+        looks = self._is_header(named, tier, bool(commented))
+        if header is None and looks is None:
+            advice = "give --header if it is a header, or --no-header if it is a pattern"
+            raise self.table.error(data[0], f"this looks like a size or column numbers; {advice}")
+        if (header or looks) and not named:
+            if commented and looks is False and all(map(is_number, data[0].cells)):
+                advice = "leave out --header, or remove this line if the next one names them"
+                raise self.table.error(commented, f"this may name the columns; {advice}")
             del data[0]
 
-    def _is_numbered(self, named: bool, tier: bool) -> bool:
-        """Whether the first row has column numbers, which pandas writes by default."""
+    def _is_header(self, named: bool, tier: bool, commented: bool) -> Known:
+        """Whether the first row names the columns by numbers, as pandas does by default."""
         first, *others = self.rows
-        numbers = _naturals(first.cells)
-        in_order = _counts_up(numbers) and numbers[0] <= (len(numbers) > 2)
+        numbers = naturals(first.cells)
+        in_order = counts_up(numbers) and numbers[0] <= (len(numbers) > 2)
         odd = self._names_a_value(first) or len(first.cells) != len(self._typical.cells)
         corner = first.cells[0] == "" != self._typical.cells[0]
-        index = self._index or [row.cells[0] for row in others[:3]] == ["0", "1", "2"]
-        telling = any(_tells(c) and all(c not in row.cells for row in others) for c in first.cells)
+        index = self.index or [row.cells[0] for row in others[:3]] == ["0", "1", "2"]
+        telling = any(tells(c) and all(c not in row.cells for row in others) for c in first.cells)
         plain = (corner and index) or (numbers and in_order + (odd or corner) + telling >= 2)
         if plain and not named and self._column_names(first):
             return True
         size = numbers == [len(others), self._width] and others[2:]
+        worded = not (named or commented) and any(map(self._may_name_column, range(self._width)))
         below = (cell for row in others for cell in row.cells)
-        if size or tier or _may_be_numbering(numbers, below):
-            advice = "give --header if it is a header, or --no-header if it is a pattern"
-            raise self.table.error(first, f"this looks like a size or column numbers; {advice}")
-        return False
+        return None if size or tier or worded or may_be_numbering(numbers, below) else False
+
+    def _may_name_column(self, column: int) -> bool:
+        """Whether a word in the first row may head its column, as in country,2019,2020."""
+        cells = ("".join(row.cells[column : column + 1]) for row in self.rows)
+        if (word := next(cells)) and not is_name(word):
+            return False
+        below, values = list(cells), values_in(self.rows[0].cells)
+        if not values or (not word and values_in(below)):
+            return False
+        shape, *shapes = (re.sub(r"\d+", "0", cell) for cell in [word, *below])  # p1 is like p2.
+        in_order = len(values) > 1 and sorted(set(values)) in (values, values[::-1])
+        odd_one = len(set(shapes)) == 1 < len(set(below))
+        return shape not in shapes and (
+            in_order or odd_one or tells(word) or (bool(word) and names_an_index(word))
+        )
 
     def _find_header(self) -> Row | None:
         """The names stand just above the data, or in a comment, or above a line of units."""
         above = [
             row
             for row in sorted(self.headings, key=lambda row: (row.comment, -row.line))
-            if not row.comment or _all_names(row) or _naturals(row.cells)[:2] == [0, 1]
+            if not row.comment or all_names(row) or naturals(row.cells)[:2] == [0, 1]
         ]
-        telling = [row for row in above if any(map(_tells, row.cells))]
+        telling = [row for row in above if any(map(tells, row.cells))]
         return next(filter(self._column_names, telling + above), None)
 
     def _column_names(self, heading: Row) -> list[str]:
-        names = [*heading.cells[: _extent(heading)]]
-        if len(names) == self._width - 1 and not heading.comment and self._index is not False:
+        names = [*heading.cells[: extent(heading)]]
+        if len(names) == self._width - 1 and not heading.comment and self.index is not False:
             # R's write.table and pandas' to_string put nothing over their row names.
             first = [row.cells[0] for row in self.rows if row is not heading]
-            numbers, quoted = _naturals(first), self._typical.quotes_name
-            if self._index or quoted or not _values(first) or (_counts_up(numbers) and numbers[2:]):
+            numbers, quoted = naturals(first), self._typical.quotes_name
+            if self.index or quoted or not values_in(first) or (counts_up(numbers) and numbers[2:]):
                 return ["", *names]
             if len(set(numbers)) == len(first) > 1:
                 raise self._unclear_index(0, "--index")
@@ -198,44 +176,55 @@ class TableLayout:
         for row in (row for row in self.rows if len(row.cells) != width):
             # In a format that is no table, a cell says more than a count of columns does.
             for column, cell in enumerate(row.cells):
-                if cell and not _is_name(cell):
+                if cell and not is_name(cell):
                     self.table.number(row, column)
             self.table.fit(row, width)
         self.columns = [*range(width)]
         for end in (0, -1):
             while not self.names.get(column := self.columns[end]) and not any(self.cells(column)):
                 self.drop(column, "empty")
+        self._first = self.columns[0]
 
     def drop_row_names(self, keep: Iterable[int]) -> None:
         """Leaves out the columns that name or describe the rows, other than those to `keep`."""
-        first = self.columns[0]
+        first, unclear, numbered = self.columns[0], [], []
         for column in sorted(set(self.columns) - set(keep)):
-            if len(self.columns) > 1 and self._names_rows(column, column == first):
-                if _is_total(self.rows[-1].cells[column]):
+            names_rows = len(self.columns) > 1 and self._names_rows(column, column == first)
+            if names_rows is None:
+                unclear.append(column)
+            elif names_rows:
+                if is_total(self.rows[-1].cells[column]):
                     raise self.table.error(self.rows[-1], "this looks like a summary; remove it")
+                numbered += [column] * any(map(is_number, self.cells(column)))
                 self.drop(column, "row names")
+        if unclear:
+            way = "--index" if unclear[0] == self._first else f"--ignore {unclear[0] + 1}"
+            raise self._unclear_index(unclear[0], way, numbered)
 
-    def _names_rows(self, column: int, first: bool) -> bool:
+    def _names_rows(self, column: int, first: bool) -> Known:
         cells, name = self.cells(column), self.names.get(column, "unknown")
-        numbers, distinct = _naturals(cells), len(set(cells)) == len(cells)
-        by_name = says(name, _ID) or _is_index_name(column_key(name))
-        if (first and self._index) or (self._index is False and _values(cells)):
-            return bool(self._index)
+        numbers, distinct = naturals(cells), len(set(cells)) == len(cells)
+        by_name = names_an_index(name)
+        if (column == self._first and self.index) or (self.index is False and values_in(cells)):
+            return bool(self.index)
         if not any(map(is_number, cells)):
-            # Words that repeat may be labels, and so may two that differ.
-            plain = distinct and cells[2:] and all(_is_row_name(c) and _is_name(c) for c in cells)
-            return bool(by_name or plain or _is_remark_name(column_key(name)))
+            # Words that repeat may be labels, whatever their name, and so may two that differ.
+            plain = distinct and cells[2:] and all(is_row_name(c) and is_name(c) for c in cells)
+            described = by_name or is_remark_name(column_key(name))
+            return bool(plain or (described and not (name and may_be_classes(cells))))
         if by_name and numbers and (distinct or (column == self.columns[0] and not name)):
             return True
-        hinted = _may_be_index_name(name) or (first and self._typical.quotes_name)
+        hinted = may_be_index_name(name) or (first and self._typical.quotes_name)
         doubtful = by_name or (hinted and distinct and numbers[3:])
         others = (row.cells[at] for row in self.rows for at in self.columns if at != column)
-        if doubtful or ((first or _counts_up(numbers)) and _may_be_numbering(numbers, others)):
-            raise self._unclear_index(column, "--index" if first else f"--ignore {column + 1}")
+        if doubtful or ((first or counts_up(numbers)) and may_be_numbering(numbers, others)):
+            return None
         return False
 
-    def _unclear_index(self, column: int, option: str) -> InputError:
-        advice = f"like row numbers; give {option} if it is an index, or --no-index if it is data"
+    def _unclear_index(self, column: int, way: str, numbered: Iterable[int] = ()) -> InputError:
+        """--no-index would make spins of the `numbered` columns too, which plainly name rows."""
+        as_data = " --ignore ".join(["--no-index", *(str(at + 1) for at in numbered)])
+        advice = f"like row numbers; give {way} if it is an index, or {as_data} if it is data"
         return InputError(f"{self.table.name}: column {column + 1} looks {advice}")
 
     def matrix(self) -> list[list[Decimal]]:

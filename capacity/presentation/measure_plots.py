@@ -178,11 +178,15 @@ def trials_figure(what: str, trials: pd.DataFrame, **layout: Unpack[Layout]) -> 
 def result_figure(
     what: str, result: Result, experiment: Experiment, **layout: Unpack[Layout]
 ) -> Figure:
-    """One matrix, drawn as if it were a trial of the experiment."""
+    """One matrix, drawn in one panel as if it were a trial of the experiment."""
     family = Family(experiment, 0, result.N, None if what == "teacher" else result.rows)
     trial = pd.DataFrame([family.columns() | stored_values(result)])
     title = "This matrix, and theory for Gaussian rows"
-    return compose({title: _PANELS[what](experiment, trial)}, **layout)
+    panels = _PANELS[what](experiment, trial)
+    layout["panel"] = layout.get("panel") or (
+        "overlap" if "overlap" in panels else next(iter(panels))
+    )
+    return compose({title: panels}, **layout)
 
 
 def measure_figure(source: Paths, **layout: Unpack[Layout]) -> Figure:

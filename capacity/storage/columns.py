@@ -83,7 +83,7 @@ class Columns:
         self._newest = own or (CONTROLLED_TRIALS if origin.layout is TRIALS else origin.layout)
         self.part = 0  # The line at which a joined file last repeated the header.
         for title in top[: top.index(header)]:
-            self._check_remark(title)
+            self._check_remark(title, title.text)
         self.rows = self._data(header, chain(top[top.index(header) + 1 :], table.lines))
         self.uneven: int | None = None  # A column of row numbers that skip, as weights would.
 
@@ -111,6 +111,8 @@ class Columns:
         origin.ours = not origin.assumed and (self.has("format") or self.has("witness"))
         numbered = self.has_trials or self.has_ranges
         if not (numbered and origin.ours and self.has("format")):
+            if numbered and origin.ours and (lost := self.at.keys() & _CONTROLS):
+                origin.doubt = f"{origin.name} has no column format, so its {min(lost)} is left out"
             self.at = {name: at for name, at in self.at.items() if name not in _CONTROLS}
         self._naming = [
             name
@@ -119,6 +121,9 @@ class Columns:
         ]
         # Where a row names its trial in full, no other column can change what it means.
         self._spare = [] if numbered and origin.ours else sorted({*left} - {*self.at.values()})
+        self.numbering = [
+            at for at in left if self.keys[at] in (*_ROW_NUMBERS, "seed") or self._is_unnamed(at)
+        ]
 
     def has(self, *names: str) -> bool:
         return self.at.keys() >= {*names}
@@ -134,9 +139,11 @@ class Columns:
                     problem = "this header is not the first one; give the parts apart"
                     raise self.table.error(row, problem)
                 if row.comment or not any(row.cells):
-                    self._check_remark(row)
+                    self._check_remark(row, row.text)
                     continue
                 row = self.table.fit(row, width)
+            if "#" in row.text or "%" in row.text:
+                self._check_remark(row, row.text)
             for column in self._spare:
                 self._check_spare(row, column, previous and previous.cells[column])
             if row.ended or self._keeps_last(row):
@@ -153,16 +160,15 @@ class Columns:
                 return
             yield from ((part, self._family(rows[0]), rows) for (part, _), rows in groups.items())
 
-    def _check_remark(self, row: Row) -> None:
-        assumed, said = self.origin.assumed.get("kappa"), _MARGIN.search(row.text)
+    def _check_remark(self, row: Row, text: str) -> None:
+        assumed, said = self.origin.assumed.get("kappa"), _MARGIN.search(text)
         if assumed and said and Decimal(plain_number(said[1])) != Decimal(assumed):
             problem = f"this line has κ = {said[1]}, but {assumed} is assumed"
             raise self.table.error(row, f"{problem}; give --kappa, or add a column kappa")
 
     def _check_spare(self, row: Row, column: int, above: str | None) -> None:
         """Row numbers and an unchanging remark are plainly not data."""
-        cell, key = row.cells[column], self.keys[column]
-        unnamed = not (self.names[column] or column) or re.fullmatch(r"unnamed\d+", key)
+        cell, key, unnamed = row.cells[column], self.keys[column], self._is_unnamed(column)
         # Joined tables may each have a row 0, and a slice in pandas may start anywhere.
         if (unnamed or key in _ROW_NUMBERS) and cell.isdecimal() and (cell != above or cell == "0"):
             follows = cell == "0" or (above or "0") == str(int(cell[:20]) - 1)
@@ -170,6 +176,30 @@ class Columns:
                 self.uneven = column
         elif is_number(cell) or above not in (None, cell):
             raise self.unknown(column)
+        elif above is None:
+            self._check_remark(row, cell)
+
+    def _is_unnamed(self, column: int) -> bool:
+        first = not (self.names[column] or column)
+        return first or re.fullmatch(r"unnamed\d+", self.keys[column]) is not None
+
+    def row_numbers(self, rows: list[Row]) -> list[list[int]]:
+        """The `numbering` columns. Any cell but a whole number reads as its own line's negative."""
+        return [
+            [int(cell[-18:]) if (cell := row.cells[at]).isdecimal() else -row.line for row in rows]
+            for at in self.numbering
+        ]
+
+    def refuse_repeats(self, N: int, row_numbers: Iterable[Integers]) -> None:
+        """An index starts again in each joined table, and a seed may serve many trials."""
+        for column, numbers in zip(self.numbering, row_numbers, strict=True):
+            distinct, times = np.unique(numbers, return_counts=True)
+            if self.keys[column] in _ROW_NUMBERS and times.max() > 1:
+                raise InputError(
+                    f"{self.table.name}: the column {self.names[column]} repeats "
+                    f"{distinct[times.argmax()]} at N = {N}, so it may mark copies or groups; "
+                    f"leave the repeats out, or add --ignore {shlex.quote(self.names[column])}"
+                )
 
     def unknown(self, column: int) -> InputError:
         name = self.names[column] or str(column + 1)
@@ -247,6 +277,8 @@ class Columns:
     def value(self, row: Row, name: str) -> Value:
         """The cell as the type that the layout gives it."""
         cell, kind = self.cell(row, name), self.origin.layout.results[name]
+        if kind is tuple and cell.startswith("("):  # as pandas saves `read_trials`' tuples
+            cell = cell.strip("(,)").replace(", ", " ")
         if cell in EMPTY:
             return () if kind is tuple else None
         if kind is str:

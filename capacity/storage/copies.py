@@ -1,11 +1,14 @@
 """Rows that do not name their trials cannot be counted once by name, so a likely copy is a stop."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import product
 
 import numpy as np
 
 from capacity.errors import InputError
+from capacity.model.trials import Integers
 
 from .records import Sample
 
@@ -14,17 +17,24 @@ CONVINCING_PART = 20  # A part has more ways to agree.
 _WAY_ON = "leave the repeats out, or add --independent if they are other trials"
 
 
+def _numberings(sample: Sample) -> tuple[Integers, ...]:
+    return sample.row_numbers if sample.numbers is None else (sample.numbers,)
+
+
 def _agreeing(one: Sample, other: Sample) -> int:
     """The trials that they share, if they have one histogram or agree wherever both have one."""
     if one.tally == other.tally:
         return one.tally.total()
     if one.M_N is None or other.M_N is None:
         return 0
+    pairs = list(product(_numberings(one), _numberings(other)))
     if one.numbers is None or other.numbers is None:
-        here = there = np.arange(min(len(one.M_N), len(other.M_N)))
-    else:
-        _, here, there = np.intersect1d(one.numbers, other.numbers, return_indices=True)
-    return len(here) if np.array_equal(one.M_N[here], other.M_N[there]) else 0
+        pairs.append((places := np.arange(min(len(one.M_N), len(other.M_N))), places))
+    most = 0
+    for pair in pairs:
+        _, here, there = np.intersect1d(*pair, return_indices=True)
+        most = max(most, len(here) * np.array_equal(one.M_N[here], other.M_N[there]))
+    return most
 
 
 def _is_part(part: Sample, whole: Sample) -> bool:
@@ -40,12 +50,26 @@ def _is_part(part: Sample, whole: Sample) -> bool:
     return {-1, 1} <= {*np.sign(np.diff(start))} and start.tobytes() in whole.M_N.tobytes()
 
 
-def _repeats_itself(sample: Sample) -> bool:
-    """Whether its rows are one stretch over and over, as when a table is appended to itself."""
+def _times_over(sample: Sample) -> int:
+    """How often it holds each bar, or else one stretch of rows, as if appended to itself."""
     columns = [each for each in (sample.values, sample.heights, sample.numbers) if each is not None]
-    rows = np.column_stack(columns).tobytes()
-    times = len(rows) // (rows + rows).find(rows, 1)
-    return times > 1 and len(sample.tally) > 1 and sample.tally.total() >= times * CONVINCING
+    rows = np.column_stack(columns)
+    if sample.heights is not None:
+        return math.gcd(*np.unique(rows, axis=0, return_counts=True)[1])
+    return rows.nbytes // (rows.tobytes() * 2).find(rows.tobytes(), 1)
+
+
+def _repeats_itself(sample: Sample) -> bool:
+    if len(sample.tally) == 1:
+        return False
+    if sample.M_N is not None and sample.numbers is None:
+        for numbers in sample.row_numbers:  # Joined slices may overlap.
+            _, firsts, groups = np.unique(numbers, return_index=True, return_inverse=True)
+            agree = np.array_equal(sample.M_N[firsts][groups], sample.M_N)
+            if agree and len(numbers) - len(firsts) >= CONVINCING:
+                return True
+    times = _times_over(sample)
+    return times > 1 and sample.tally.total() >= times * CONVINCING
 
 
 def refuse_copies(samples: list[Sample], numbered: Iterable[Sample]) -> None:

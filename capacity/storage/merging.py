@@ -76,6 +76,14 @@ def _check_replaceable(source: FileSource, layout: FileLayout) -> None:
         )
 
 
+def _comments(source: Source | None) -> Iterator[bytes]:
+    """A user's notes in a file that is being replaced."""
+    if isinstance(source, FileSource):
+        with source.open() as stream:
+            marked = (line for line in stream if line.lstrip().startswith((b"#", b"%")))
+            yield from (line.rstrip() + b"\n" for line in marked)
+
+
 def _sum(one: float | None, other: float | None) -> float | None:
     return None if one is None or other is None else one + other
 
@@ -125,7 +133,8 @@ def _distinct(results: Results, histogram: bool) -> tuple[FileLayout, Iterable[T
 def rewrite(path: Path, results: Results, layout: FileLayout) -> None:
     """Replaces a locked file, whole or not at all, with its results in another layout."""
     with _output(path, in_place=True) as file:
-        file.writelines(chain([layout.header], map(layout.text, results.distinct_batches())))
+        file.writelines(chain([layout.header], *map(_comments, results.sources)))
+        file.writelines(map(layout.text, results.distinct_batches()))
 
 
 def merge(paths: Paths, out: str | PathLike[str] | BinaryIO, histogram: bool = False) -> Merged:
@@ -138,13 +147,13 @@ def merge(paths: Paths, out: str | PathLike[str] | BinaryIO, histogram: bool = F
     sources = [*paths.sources] if isinstance(paths, Results) else open_sources(paths, Hints())
     with ExitStack() as stack:
         path = Path(out) if isinstance(out, str | PathLike) else None
-        replaced = path and _lock_input(path, sources, stack)
+        replaced = _lock_input(path, sources, stack) if path else None
         results = Results(sources)
         layout, records = _distinct(results, histogram)
         if replaced:
             _check_replaceable(replaced, layout)
         file = stack.enter_context(_output(path, bool(replaced))) if path else cast(BinaryIO, out)
-        file.write(layout.header)
+        file.writelines(chain([layout.header], _comments(replaced)))
         trials = 0
         for record in records:
             file.write(layout.text(record))

@@ -64,6 +64,7 @@ class Sample:
     values: Integers | None = None  # Each row's M_N, in order.
     numbers: Integers | None = None  # The table's own trial numbers.
     heights: Integers | None = None  # Each row's number of trials, unless each is one.
+    row_numbers: tuple[Integers, ...] = ()  # Columns that may number the trials, such as an index.
 
     @property
     def M_N(self) -> Integers | None:

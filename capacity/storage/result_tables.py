@@ -118,16 +118,20 @@ def _samples(columns: Columns) -> Iterator[Sample]:
     limits = {"M_N": MOST_ROWS, "trials": TRIAL_LIMIT - 1, "trial": TRIAL_LIMIT - 1}
     names, parts = list(filter(columns.has, limits)), defaultdict(list)
     for line, family, rows in columns.groups():
-        parts[line, family].append([columns.wholes(rows, name, limits[name]) for name in names])
+        values = [columns.wholes(rows, name, limits[name]) for name in names]
+        parts[line, family].append(np.array([*values, *columns.row_numbers(rows)]))
     one_row_a_bar = names == ["M_N"]
     for (line, family), pieces in parts.items():
-        table = dict(zip(names, np.hstack(pieces), strict=True))
+        cells = np.hstack(pieces)
+        table, row_numbers = dict(zip(names, cells, strict=False)), tuple(cells[len(names) :])
+        columns.refuse_repeats(family.N, row_numbers)
         M_N, heights, bars = table["M_N"], table.get("trials"), Counter[int]()
         for value, height in zip(M_N.tolist(), table.get("trials", repeat(1)), strict=False):
             bars[value] += int(height)
         one_row_a_bar &= len(bars) == len(M_N)
         name = columns.table.name + f" from line {line}" * bool(line)
         if bars.total():
-            yield Sample(family.experiment, family.N, +bars, name, M_N, table.get("trial"), heights)
+            rows_hold = M_N, table.get("trial"), heights, row_numbers
+            yield Sample(family.experiment, family.N, +bars, name, *rows_hold)
     if one_row_a_bar and columns.uneven is not None:
         raise columns.unknown(columns.uneven)

@@ -183,6 +183,11 @@ def test_commands(what, command, tmp_path):
     summary = command("summary run.csv --format csv --plot all.svg")
     assert ran.stdout == summary.stdout
     assert len(pd.read_csv(io.StringIO(ran.stdout))) == (2 if what == "teacher" else 4)
+    capacity.read_trials("run.csv").to_csv("resaved.csv")
+    assert command("summary resaved.csv --format csv").stdout == summary.stdout
+    for analysis in (capacity.extrapolate, capacity.probability, capacity.entropy):
+        with pytest.raises(capacity.InputError, match="with no M_N"):
+            analysis("run.csv")
 
     command("instance --N 8 --rows 30 --teacher --out G.csv")
     G = capacity.instance(8, 0, 30, teacher=True)
@@ -193,3 +198,9 @@ def test_commands(what, command, tmp_path):
     assert (tmp_path / "one.svg").exists() and (tmp_path / "all.svg").exists()
     for mistake in ("G.csv --N 8 --trials 2", "G.csv --seed 1", "--N 8", "--N 8 --trials 2 --bias"):
         command(f"measure {what} {mistake}", status=2)
+
+
+def test_a_teachers_matrix_is_drawn_without_counts_too(command, tmp_path):
+    command("instance --N 8 --rows 30 --teacher --out G.csv")
+    command("measure teacher G.csv --counts none --plot one.svg")
+    assert (tmp_path / "one.svg").exists()

@@ -39,6 +39,8 @@ COMMENT_HEADER = (
 SPARSE = (
     "%%MatrixMarket matrix coordinate integer general\n%\n2 4 4\n1 1 1\n1 3 -2\n2 2 1\n2 4 -1\n"
 )
+NAMED = "g1,1.2,-0.7,0.3\ng2,-0.4,-1.1,0.2\ng3,0.9,-0.8,-0.6\n"
+PETS = pd.DataFrame([[1, -1, 1], [-1, 1, 1], [1, 1, -1], [1, -1, 1]], ["cat", "dog"] * 2)
 OCTAVE = "# name: {}\n# type: matrix\n# rows: {}\n# columns: 3\n"
 
 
@@ -130,6 +132,13 @@ READ = {
     "pandas, two tiers": (TIERS.to_csv(), None, TEN),
     "sodium": ("RI,Na,Mg,Al,Si,K\n" + CLEAN, None, TEN),
     "file names": (FRAME.rename(lambda n: f"a/{n}.png").to_csv(header=False), None, TEN),
+    "named rows in order": ("p1,1,2,4\np2,-3,1,0.5\np3,1,1,1\n", None, (3, 3, [8, 4, 2, 1])),
+    "a class column called Name": (
+        PETS.add_prefix("x").assign(Name=PETS.index).to_csv(index=False),
+        "last",
+        (3, 4, [8, 4, 2, 1]),
+    ),
+    "levels": ("a,level1,level2\n1,3,2\n-9,2,5\n1,9,4\n", None, (3, 3, [8, 5, 2, 2])),
     "Octave": (OCTAVE.format("G", 3) + THREE, None, (3, 3, [8, 4, 2])),
 }
 
@@ -145,6 +154,7 @@ STOPS = {
     "X and y in a comment": ("# X, y\n" + CLASSES, "give --labels"),
     "y_train": ("a,b,y_train\n" + CLASSES, "give --labels y_train"),
     "names that start with digits": ("400nm,410nm\n0.5,1\n", "'400nm' .* give --header"),
+    "Name, of classes": ("a,b,Name\n1,2,cat\n2,1,dog\n1,1,cat\n", "give --labels 3 or --ignore 3"),
     "ragged": (CLEAN.replace(",0.527", ""), "line 4: expected 6 columns but found 5"),
     "missing": (CLEAN.replace("-0.122", "NaN"), "line 3, column 4: 'NaN'"),
     "label in a comment": (COMMENT_HEADER, "give --labels label"),
@@ -216,6 +226,60 @@ def test_a_header_of_numbers_is_data_in_no_part_of_a_joined_file(read):
     assert read(joined.replace("0,1,2,3", "# 0,1,2,3")).G.tolist() == expected
     assert read(TIERS.to_csv(index=False), header=True).G.tolist() == expected
     assert read("a,a,b,b,c,c\n" + CLEAN, header=True).G.tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("header", "rows"),
+    [
+        ("gene,0,0.5,1", NAMED),
+        ("gene,7,0.5,1", NAMED),
+        ("country,2019,2020,2021", NAMED.replace("g2", "Peru")),
+        ("sample_id,400.5,-3,402.5", NAMED.replace("g", "10")),
+        (",400.5,401.5,402.5", NAMED),
+    ],
+)
+def test_numbers_beside_the_name_of_the_rows_may_be_a_header(read, header, rows):
+    for options in ({}, {"ignore": "column 1"}):
+        with pytest.raises(InputError, match=r"line 1: .* give --header"):
+            read(f"{header}\n{rows}", **options)
+    assert capacity.solve(read(f"{header}\n{rows}", header=True, index=True).G).counts == [
+        8,
+        4,
+        2,
+        2,
+    ]
+
+
+def test_a_header_in_a_comment_costs_no_row(read):
+    with pytest.raises(InputError, match="line 1: this may name the columns; leave out --header"):
+        read("# a b c\n" + THREE, header=True)
+    assert read("# my own data\n0 1 2\n" + THREE, header=True).account.rows == 3
+
+
+@pytest.mark.parametrize("classes", [["cat", "dog"], [0, 1]])
+def test_labels_in_the_index_are_not_passed_over(read, classes):
+    text = PETS.set_axis(classes * 2).to_csv()
+    with pytest.raises(InputError, match="give --labels 'column 1' if they are the labels"):
+        read(text, "first")
+    assert capacity.solve(read(text, "column 1").G).counts == [8, 4, 2, 1]
+    assert read(text, "first", index=True).account.labels == "0"
+
+
+def test_a_number_that_also_names_a_column_must_be_settled(read):
+    text = PETS.to_csv(index=False)
+    with pytest.raises(InputError, match="'column 2' for the name, or 'column 1' for the number"):
+        read(text, "1", header=True)
+    for wanted, name in [("column 2", "1"), ("column 1", "0"), ("0", "0"), ("3", "2")]:
+        assert read(text, wanted, header=True).account.labels == name
+
+
+def test_settling_one_column_leaves_the_others_as_they_were(read):
+    text = FRAME.set_axis(["CO", "NO", *"abcd"], axis=1).to_csv()
+    with pytest.raises(InputError, match="or --no-index --ignore 1 if it is data"):
+        read(text)
+    assert read(text, index=False, ignore="1").G.tolist() == read(CLEAN).G.tolist()
+    text = FRAME.add_prefix("x").to_csv()
+    assert read(text, index=True, ignore="1").G.tolist() == read(CLEAN).G.tolist()
 
 
 def test_a_row_of_blanks_is_noted(read):
