@@ -1,8 +1,12 @@
+import signal
 import subprocess
 import sys
 import time
 
 import pytest
+
+# A shell starts background jobs, such as a test run, with Ctrl-C ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -158,10 +158,11 @@ def test_one_instance_is_spread_and_survives_a_killed_worker(
 
 @pytest.mark.slow
 def test_frozen_peers_hold_up_nothing(
-    scheduler, address, start_pair, one_worker_gets, spawn, wait_for, run, results, tmp_path
+    scheduler, address, client, start_pair, one_worker_gets, spawn, wait_for, run, results, tmp_path
 ):
     def freeze_scheduler(fraction, text):
         scheduler.send_signal(signal.SIGSTOP)
+        freeze_scheduler.sent = True
 
     # A frozen worker's batches move to the other, long before Dask's five minutes.
     options, workers = {"N": 22, "trials": 1500}, start_pair()
@@ -181,9 +182,9 @@ def test_frozen_peers_hold_up_nothing(
     wait_for(saved.exists)
     start = time.monotonic()
     stopped = capacity.run_campaign(
-        22, 10, scheduler=address, time_limit=1, progress=freeze_scheduler
+        22, 10, scheduler=address, time_limit=4, progress=freeze_scheduler
     )
-    assert stopped.missing == 10
+    assert (stopped.missing, freeze_scheduler.sent) == (10, True)
     assert time.monotonic() - start < 15
     solve.terminate()
     printed, notes = solve.communicate(timeout=15)
@@ -191,8 +192,9 @@ def test_frozen_peers_hold_up_nothing(
 
     # Without a time limit, the run gives up after Dask's own timeout.
     scheduler.send_signal(signal.SIGCONT)
+    client.nthreads()  # It has caught up once it answers.
     with (
-        dask.config.set({"distributed.comm.timeouts.connect": "3s"}),
+        dask.config.set({"distributed.comm.timeouts.connect": "4s"}),
         pytest.raises(capacity.CapacityError, match="failed: the scheduler does not answer"),
     ):
         capacity.solve(G, scheduler=address, progress=freeze_scheduler)

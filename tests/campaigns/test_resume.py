@@ -47,7 +47,7 @@ def test_killed_at_random_moments(spawn, wait_for, run, results, tmp_path):
     for _ in range(6):
         before = size(path)
         process = spawn(*ENUMERATE, "--N", 22, "--trials", 10**7, "--threads", 2)
-        wait_for(lambda before=before: size(path) != before)
+        wait_for(lambda before=before: size(path) > before + 1000)
         time.sleep(moments.uniform(0, 0.15))
         process.kill()
         assert process.wait() == -signal.SIGKILL
@@ -81,12 +81,7 @@ def test_zeros_left_by_a_power_cut_are_removed(run, kept):
 @pytest.mark.parametrize(("number", "N"), [(signal.SIGINT, "8,44"), (signal.SIGTERM, "20")])
 def test_interrupts_exit_130_within_a_second(spawn, wait_for, tmp_path, number, N):
     path, trials = tmp_path / "run.csv", 50 if "44" in N else 10**8
-    process = spawn(
-        *ENUMERATE,
-        *("--N", N, "--trials", trials, "--counts", "all"),
-        # A shell starts background jobs, such as a test run, with Ctrl-C ignored.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
+    process = spawn(*ENUMERATE, "--N", N, "--trials", trials, "--counts", "all")
     wait_for(lambda: size(path) and path.read_text().count("\n") > 50)
     process.send_signal(number)
     summary, notes = process.communicate(timeout=10)
