@@ -32,7 +32,7 @@ class Wishes(NamedTuple):
 
 
 def _find_column(wanted: str, names: dict[int, str], columns: Sequence[int], file: str) -> int:
-    """The column of that name or number, counted from 1. `column 3` can only be a number."""
+    """The column of that name or number, counted from 1. A number may be spelt `column 3`."""
     named = [column for column in columns if names.get(column)]
     numbered = [column for column in columns if wanted.removeprefix("column ") == str(column + 1)]
     found = (
@@ -67,12 +67,10 @@ def _take_labels(layout: TableLayout, labels: str | None) -> int | None:
     column = None
     if labels not in (None, "none", *ENDS):
         column = _find_column(str(labels), names, layout.columns, file)
-    first = layout.columns[0]
+    before = {*layout.columns}
     layout.drop_row_names(keep=named if column is None else [*named, column])
-    guessed = labels == "first" and first not in layout.columns and not (named or layout.index)
-    if guessed and may_be_classes(layout.cells(first)):
-        advice = f"give --labels 'column {first + 1}' if they are the labels, or else --index"
-        raise InputError(f"{file}: the row names may be classes; {advice}")
+    if labels in (None, *ENDS) and not named:
+        _refuse_lost_classes(layout, sorted(before - {*layout.columns}), labels)
     if labels in ENDS:
         column = layout.columns[ENDS[labels]]
     if labels != "none" and (others := [other for other in named if other != column]):
@@ -85,6 +83,17 @@ def _take_labels(layout: TableLayout, labels: str | None) -> int | None:
     if column is not None:
         layout.columns.remove(column)
     return column
+
+
+def _refuse_lost_classes(layout: TableLayout, dropped: list[int], end: str | None) -> None:
+    """A column that passed for row names or notes may be the labels, if no name says which are."""
+    for column in dropped[1:] if layout.index else dropped:
+        outside = {"first": column < layout.columns[0], "last": column > layout.columns[-1]}
+        meant = outside[end] if end else layout.names.get(column)
+        if meant and may_be_classes(layout.cells(column)):
+            at = layout.spelling(column)
+            advice = f"may hold classes; give --labels {at} if it does, or else --ignore {at}"
+            raise InputError(f"{layout.table.name}: column {column + 1} {advice}")
 
 
 def _refuse_announced_labels(layout: TableLayout) -> None:

@@ -15,11 +15,11 @@ from capacity.files.looks import (
     all_names,
     counts_up,
     extent,
+    is_a_scale,
     is_name,
     is_remark_name,
     is_row_name,
     is_total,
-    may_be_classes,
     may_be_index_name,
     may_be_numbering,
     names_an_index,
@@ -62,6 +62,11 @@ class TableLayout:
     def cells(self, column: int) -> list[str]:
         return [row.cells[column] for row in self.rows]
 
+    def spelling(self, column: int) -> str:
+        """How an option can give this column, in a table whose names may be numbers too."""
+        number = str(column + 1)
+        return f"'column {number}'" if number in self.names.values() else number
+
     def drop(self, column: int, reason: str) -> None:
         self.left_out["column", self.names.get(column) or reason].append(column + 1)
         self.columns.remove(column)
@@ -103,20 +108,22 @@ class TableLayout:
         named = bool(names) and not tier
         if header is False or not data[1:]:
             return
-        above = takewhile(lambda row: row is not data[0], lines)
-        comments = [row for row in above if row.comment and all_names(row)]
-        commented = next(filter(self._column_names, comments), None)
-        looks = self._is_header(named, tier, bool(commented))
+        looks = self._is_header(named, tier)
         if header is None and looks is None:
             advice = "give --header if it is a header, or --no-header if it is a pattern"
-            raise self.table.error(data[0], f"this looks like a size or column numbers; {advice}")
+            raise self.table.error(
+                data[0], f"this looks like a size, a header or column numbers; {advice}"
+            )
         if (header or looks) and not named:
-            if commented and looks is False and all(map(is_number, data[0].cells)):
+            above = takewhile(lambda row: row is not data[0], lines)
+            comments = (row for row in above if row.comment and all_names(row))
+            commented = next(filter(self._column_names, comments), None)
+            if commented and looks is False and values_in(data[0].cells):
                 advice = "leave out --header, or remove this line if the next one names them"
                 raise self.table.error(commented, f"this may name the columns; {advice}")
             del data[0]
 
-    def _is_header(self, named: bool, tier: bool, commented: bool) -> Known:
+    def _is_header(self, named: bool, tier: bool) -> Known:
         """Whether the first row names the columns by numbers, as pandas does by default."""
         first, *others = self.rows
         numbers = naturals(first.cells)
@@ -129,9 +136,12 @@ class TableLayout:
         if plain and not named and self._column_names(first):
             return True
         size = numbers == [len(others), self._width] and others[2:]
-        worded = not (named or commented) and any(map(self._may_name_column, range(self._width)))
+        fits = not named and extent(first) == self._width
+        worded = fits and any(map(self._may_name_column, range(self._width)))
+        scale = fits and is_a_scale(values_in(first.cells))
         below = (cell for row in others for cell in row.cells)
-        return None if size or tier or worded or may_be_numbering(numbers, below) else False
+        unclear = size or tier or worded or scale or may_be_numbering(numbers, below)
+        return None if unclear else False
 
     def _may_name_column(self, column: int) -> bool:
         """Whether a word in the first row may head its column, as in country,2019,2020."""
@@ -139,10 +149,11 @@ class TableLayout:
         if (word := next(cells)) and not is_name(word):
             return False
         below, values = list(cells), values_in(self.rows[0].cells)
-        if not values or (not word and values_in(below)):
+        if set(values) <= {-1, 0, 1} or (not word and values_in(below)):
             return False
-        shape, *shapes = (re.sub(r"\d+", "0", cell) for cell in [word, *below])  # p1 is like p2.
-        in_order = len(values) > 1 and sorted(set(values)) in (values, values[::-1])
+        # p1 is like p2, and a is like b.
+        shape, *shapes = (re.sub(r"\d+|^.$", "0", cell) for cell in [word, *below])
+        in_order = len(set(values)) > 1 and sorted(values) in (values, values[::-1])
         odd_one = len(set(shapes)) == 1 < len(set(below))
         return shape not in shapes and (
             in_order or odd_one or tells(word) or (bool(word) and names_an_index(word))
@@ -187,6 +198,9 @@ class TableLayout:
 
     def drop_row_names(self, keep: Iterable[int]) -> None:
         """Leaves out the columns that name or describe the rows, other than those to `keep`."""
+        if self.index and self._first not in self.columns:
+            problem = "--index means the first column, which is ignored; give only --ignore"
+            raise InputError(f"{self.table.name}: {problem}")
         first, unclear, numbered = self.columns[0], [], []
         for column in sorted(set(self.columns) - set(keep)):
             names_rows = len(self.columns) > 1 and self._names_rows(column, column == first)
@@ -198,20 +212,20 @@ class TableLayout:
                 numbered += [column] * any(map(is_number, self.cells(column)))
                 self.drop(column, "row names")
         if unclear:
-            way = "--index" if unclear[0] == self._first else f"--ignore {unclear[0] + 1}"
-            raise self._unclear_index(unclear[0], way, numbered)
+            column = unclear[0]
+            way = "--index" if column == self._first else f"--ignore {self.spelling(column)}"
+            raise self._unclear_index(column, way, numbered)
 
     def _names_rows(self, column: int, first: bool) -> Known:
         cells, name = self.cells(column), self.names.get(column, "unknown")
         numbers, distinct = naturals(cells), len(set(cells)) == len(cells)
         by_name = names_an_index(name)
-        if (column == self._first and self.index) or (self.index is False and values_in(cells)):
+        if (first and self.index) or (self.index is False and values_in(cells)):
             return bool(self.index)
         if not any(map(is_number, cells)):
-            # Words that repeat may be labels, whatever their name, and so may two that differ.
+            # Words that repeat may be labels, and so may two that differ.
             plain = distinct and cells[2:] and all(is_row_name(c) and is_name(c) for c in cells)
-            described = by_name or is_remark_name(column_key(name))
-            return bool(plain or (described and not (name and may_be_classes(cells))))
+            return bool(by_name or plain or is_remark_name(column_key(name)))
         if by_name and numbers and (distinct or (column == self.columns[0] and not name)):
             return True
         hinted = may_be_index_name(name) or (first and self._typical.quotes_name)
@@ -223,13 +237,13 @@ class TableLayout:
 
     def _unclear_index(self, column: int, way: str, numbered: Iterable[int] = ()) -> InputError:
         """--no-index would make spins of the `numbered` columns too, which plainly name rows."""
-        as_data = " --ignore ".join(["--no-index", *(str(at + 1) for at in numbered)])
+        as_data = " --ignore ".join(["--no-index", *map(self.spelling, numbered)])
         advice = f"like row numbers; give {way} if it is an index, or {as_data} if it is data"
         return InputError(f"{self.table.name}: column {column + 1} looks {advice}")
 
     def matrix(self) -> list[list[Decimal]]:
         for column in self.columns:
-            cells, at = self.cells(column), column + 1
+            cells, at = self.cells(column), self.spelling(column)
             if cells[0] and not any(map(is_number, cells)):
                 advice = f"is not a number; mend it, or give --labels {at} or --ignore {at}"
                 raise self.table.error(self.rows[0], f"{cells[0][:40]!r} {advice}", column)

@@ -1,5 +1,6 @@
 """What a name, a row or a column of a table looks like. layout.py decides on these signs."""
 
+import math
 import re
 from collections.abc import Iterable
 from itertools import pairwise
@@ -35,8 +36,9 @@ def names_an_index(name: str) -> bool:
 
 
 def may_be_classes(cells: list[str]) -> bool:
-    """Whether a few values fill the column."""
-    return all(cells) and 1 < len(set(cells)) <= min(max(2, len(cells) // 2), len(cells) - 1)
+    """Whether a few values fill the column, other than as the indices of joined tables do."""
+    few = 1 < len(set(cells)) <= min(max(2, len(cells) // 2), len(cells) - 1)
+    return few and all(cells) and cells[:4] != ["0", "1", "2", "3"]
 
 
 def extent(row: Row) -> int:
@@ -61,6 +63,13 @@ def naturals(cells: Iterable[str]) -> list[float]:
 
 def counts_up(numbers: list[float]) -> bool:
     return bool(numbers) and all(a + 1 == b for a, b in pairwise(numbers))
+
+
+def is_a_scale(values: list[float]) -> bool:
+    """Whether they are evenly spaced, as years, times or wavelengths are, and hardly by chance."""
+    steps = [b - a for a, b in pairwise(values)]
+    even = all(step and math.isclose(step, steps[0], rel_tol=1e-6) for step in steps)
+    return even and len(values) >= (3 if min(values, default=0) >= 100 else 4)
 
 
 def may_be_numbering(numbers: list[float], others: Iterable[str]) -> bool:

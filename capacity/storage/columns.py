@@ -30,10 +30,13 @@ from .records import Hints
 
 ROWS_AT_ONCE = 5_000
 EMPTY = {"", "NA", "NaN", "nan"}
-_ROW_NUMBERS = {"x", "index", "id", "row", "run", "instance"}
+_TRIAL_NAMES = {"id", "run", "instance"}
+_ROW_NUMBERS = {"x", "index", "row", *_TRIAL_NAMES}
 _M_N_COLUMNS = CONTROLLED_TRIALS.columns + CONTROLLED_HISTOGRAMS.columns
 _CONTROLS = ("control", "control_sum", "residual_squares")
-_MARGIN = re.compile(r"(?i)\b(?:kappa|κ|margin)[\s:=,;]*([-−]?\d*[.,]?\d+(e[-+]?\d{1,3})?)")
+_MARGIN = re.compile(
+    r"(?i)(?<![a-z])(?:kappa|κ|margin)[\s:=,;_]*((?>[-−]?\d*[.,]?\d+(e[-+]?\d{1,3})?))(?![/%])"
+)
 _LIST = re.compile(r"\d{1,99}+(?: ++\d{1,99}+)*+")
 
 
@@ -47,6 +50,7 @@ class Origin:
     ours: bool = True  # Whether its seeds and trial numbers are those of this program's stream.
     assumed: dict[str, str] = field(default_factory=dict)
     doubt: str = ""  # About its last line.
+    unread: str = ""  # About a column that may hold results.
 
 
 def _keys(cells: Iterable[str]) -> list[str]:
@@ -112,7 +116,7 @@ class Columns:
         numbered = self.has_trials or self.has_ranges
         if not (numbered and origin.ours and self.has("format")):
             if numbered and origin.ours and (lost := self.at.keys() & _CONTROLS):
-                origin.doubt = f"{origin.name} has no column format, so its {min(lost)} is left out"
+                origin.unread = f"{origin.name} has no column format, so {min(lost)} is left out"
             self.at = {name: at for name, at in self.at.items() if name not in _CONTROLS}
         self._naming = [
             name
@@ -143,7 +147,7 @@ class Columns:
                     continue
                 row = self.table.fit(row, width)
             if "#" in row.text or "%" in row.text:
-                self._check_remark(row, row.text)
+                self._check_remark(row, re.split("[#%]", row.text, maxsplit=1)[1])
             for column in self._spare:
                 self._check_spare(row, column, previous and previous.cells[column])
             if row.ended or self._keeps_last(row):
@@ -191,14 +195,16 @@ class Columns:
         ]
 
     def refuse_repeats(self, N: int, row_numbers: Iterable[Integers]) -> None:
-        """An index starts again in each joined table, and a seed may serve many trials."""
+        """Only a trial's own number must be unique. An index starts again in each joined table."""
+        if self.origin.hints.independent or self.has("seed"):
+            return
         for column, numbers in zip(self.numbering, row_numbers, strict=True):
             distinct, times = np.unique(numbers, return_counts=True)
-            if self.keys[column] in _ROW_NUMBERS and times.max() > 1:
+            if self.keys[column] in _TRIAL_NAMES and times.max() > 1:
                 raise InputError(
                     f"{self.table.name}: the column {self.names[column]} repeats "
                     f"{distinct[times.argmax()]} at N = {N}, so it may mark copies or groups; "
-                    f"leave the repeats out, or add --ignore {shlex.quote(self.names[column])}"
+                    "add --independent if the rows are distinct trials of one experiment"
                 )
 
     def unknown(self, column: int) -> InputError:

@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -18,7 +18,7 @@ _WAY_ON = "leave the repeats out, or add --independent if they are other trials"
 
 
 def _numberings(sample: Sample) -> tuple[Integers, ...]:
-    return sample.row_numbers if sample.numbers is None else (sample.numbers,)
+    return sample.row_numbers + (() if sample.numbers is None else (sample.numbers,))
 
 
 def _agreeing(one: Sample, other: Sample) -> int:
@@ -27,14 +27,14 @@ def _agreeing(one: Sample, other: Sample) -> int:
         return one.tally.total()
     if one.M_N is None or other.M_N is None:
         return 0
-    pairs = list(product(_numberings(one), _numberings(other)))
+    shared: list[tuple[Integers | slice, Integers | slice]] = [
+        np.intersect1d(*pair, return_indices=True)[1:]
+        for pair in product(_numberings(one), _numberings(other))
+    ]
     if one.numbers is None or other.numbers is None:
-        pairs.append((places := np.arange(min(len(one.M_N), len(other.M_N))), places))
-    most = 0
-    for pair in pairs:
-        _, here, there = np.intersect1d(*pair, return_indices=True)
-        most = max(most, len(here) * np.array_equal(one.M_N[here], other.M_N[there]))
-    return most
+        shared.append((slice(len(other.M_N)), slice(len(one.M_N))))
+    values = ((one.M_N[here], other.M_N[there]) for here, there in shared)
+    return max(len(these) * np.array_equal(these, those) for these, those in values)
 
 
 def _is_part(part: Sample, whole: Sample) -> bool:
@@ -54,20 +54,27 @@ def _times_over(sample: Sample) -> int:
     """How often it holds each bar, or else one stretch of rows, as if appended to itself."""
     columns = [each for each in (sample.values, sample.heights, sample.numbers) if each is not None]
     rows = np.column_stack(columns)
-    if sample.heights is not None:
+    if sample.heights is not None and sample.heights.max() > 1:
         return math.gcd(*np.unique(rows, axis=0, return_counts=True)[1])
     return rows.nbytes // (rows.tobytes() * 2).find(rows.tobytes(), 1)
+
+
+def _joins_copies(M_N: Integers, numbers: Integers) -> bool:
+    """Whether the row numbers show slices that overlap, or one joined table twice."""
+    _, firsts, groups = np.unique(numbers, return_index=True, return_inverse=True)
+    if len(numbers) - len(firsts) >= CONVINCING and np.array_equal(M_N[firsts][groups], M_N):
+        return True
+    ends = [*np.flatnonzero(numbers == numbers[0]).tolist(), len(M_N)]
+    tables = (M_N[start:stop] for start, stop in pairwise(ends) if stop - start >= CONVINCING_PART)
+    varied = [table.tobytes() for table in tables if len(np.unique(table)) > 3]
+    return len(set(varied)) < len(varied)
 
 
 def _repeats_itself(sample: Sample) -> bool:
     if len(sample.tally) == 1:
         return False
-    if sample.M_N is not None and sample.numbers is None:
-        for numbers in sample.row_numbers:  # Joined slices may overlap.
-            _, firsts, groups = np.unique(numbers, return_index=True, return_inverse=True)
-            agree = np.array_equal(sample.M_N[firsts][groups], sample.M_N)
-            if agree and len(numbers) - len(firsts) >= CONVINCING:
-                return True
+    if (M_N := sample.M_N) is not None and any(_joins_copies(M_N, n) for n in sample.row_numbers):
+        return True
     times = _times_over(sample)
     return times > 1 and sample.tally.total() >= times * CONVINCING
 

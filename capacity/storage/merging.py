@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -80,8 +81,8 @@ def _comments(source: Source | None) -> Iterator[bytes]:
     """A user's notes in a file that is being replaced."""
     if isinstance(source, FileSource):
         with source.open() as stream:
-            marked = (line for line in stream if line.lstrip().startswith((b"#", b"%")))
-            yield from (line.rstrip() + b"\n" for line in marked)
+            found = filter(None, map(re.compile(rb"[#%][^\r\n]*").search, stream))
+            yield from (comment[0] + b"\n" for comment in found)
 
 
 def _sum(one: float | None, other: float | None) -> float | None:

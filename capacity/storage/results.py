@@ -38,8 +38,8 @@ class Results:
         for source in sources:
             for record in source.records():
                 self._take(record, source)
-            if source.doubt:
-                log.warning("%s", source.doubt)
+            for warning in filter(None, (source.unread, source.doubt)):
+                log.warning("%s", warning)
         if any(ledger.needs_second_look for ledger in self.ledgers.values()):
             for batch in self.batches():
                 self._add(batch)

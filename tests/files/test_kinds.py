@@ -133,10 +133,11 @@ READ = {
     "sodium": ("RI,Na,Mg,Al,Si,K\n" + CLEAN, None, TEN),
     "file names": (FRAME.rename(lambda n: f"a/{n}.png").to_csv(header=False), None, TEN),
     "named rows in order": ("p1,1,2,4\np2,-3,1,0.5\np3,1,1,1\n", None, (3, 3, [8, 4, 2, 1])),
-    "a class column called Name": (
-        PETS.add_prefix("x").assign(Name=PETS.index).to_csv(index=False),
-        "last",
-        (3, 4, [8, 4, 2, 1]),
+    "lettered rows in order": ("a,1,2,4\nb,-3,1,0.5\nc,1,1,1\n", None, (3, 3, [8, 4, 2, 1])),
+    "joined, labels first": (
+        pd.concat([FRAME.mul(SIGNS, axis=0).assign(sign=SIGNS).iloc[:, ::-1]] * 2).to_csv(),
+        "first",
+        (6, 20, TEN[2]),
     ),
     "levels": ("a,level1,level2\n1,3,2\n-9,2,5\n1,9,4\n", None, (3, 3, [8, 5, 2, 2])),
     "Octave": (OCTAVE.format("G", 3) + THREE, None, (3, 3, [8, 4, 2])),
@@ -154,7 +155,13 @@ STOPS = {
     "X and y in a comment": ("# X, y\n" + CLASSES, "give --labels"),
     "y_train": ("a,b,y_train\n" + CLASSES, "give --labels y_train"),
     "names that start with digits": ("400nm,410nm\n0.5,1\n", "'400nm' .* give --header"),
-    "Name, of classes": ("a,b,Name\n1,2,cat\n2,1,dog\n1,1,cat\n", "give --labels 3 or --ignore 3"),
+    "Name, of classes": ("a,b,Name\n1,2,cat\n2,1,dog\n1,1,cat\n", "give --labels 3 if it does"),
+    "advice under numbers": (
+        ",0,1,2\n0,cat,1.5,1\n1,dog,2,1\n2,cat,1,1\n",
+        "--labels 'column 2' or",
+    ),
+    "times for names": ("0,0.1,0.2,0.3,0.4,0.5\n" + CLEAN, "line 1: .* give --header"),
+    "years for names": ("2019 2020 2021\n" + THREE, "line 1: .* give --header"),
     "ragged": (CLEAN.replace(",0.527", ""), "line 4: expected 6 columns but found 5"),
     "missing": (CLEAN.replace("-0.122", "NaN"), "line 3, column 4: 'NaN'"),
     "label in a comment": (COMMENT_HEADER, "give --labels label"),
@@ -233,6 +240,8 @@ def test_a_header_of_numbers_is_data_in_no_part_of_a_joined_file(read):
     [
         ("gene,0,0.5,1", NAMED),
         ("gene,7,0.5,1", NAMED),
+        ("gene,0,0,24", NAMED.replace("g2", "EGFR")),
+        ("# exported from my notebook\ngene,0,0.5,1", NAMED),
         ("country,2019,2020,2021", NAMED.replace("g2", "Peru")),
         ("sample_id,400.5,-3,402.5", NAMED.replace("g", "10")),
         (",400.5,401.5,402.5", NAMED),
@@ -240,7 +249,7 @@ def test_a_header_of_numbers_is_data_in_no_part_of_a_joined_file(read):
 )
 def test_numbers_beside_the_name_of_the_rows_may_be_a_header(read, header, rows):
     for options in ({}, {"ignore": "column 1"}):
-        with pytest.raises(InputError, match=r"line 1: .* give --header"):
+        with pytest.raises(InputError, match=r"line \d: .* give --header"):
             read(f"{header}\n{rows}", **options)
     assert capacity.solve(read(f"{header}\n{rows}", header=True, index=True).G).counts == [
         8,
@@ -253,16 +262,28 @@ def test_numbers_beside_the_name_of_the_rows_may_be_a_header(read, header, rows)
 def test_a_header_in_a_comment_costs_no_row(read):
     with pytest.raises(InputError, match="line 1: this may name the columns; leave out --header"):
         read("# a b c\n" + THREE, header=True)
+    with pytest.raises(InputError, match="line 1: this may name the columns"):
+        read("# a,b,label\n" + READ["words"][0], "last", header=True)
     assert read("# my own data\n0 1 2\n" + THREE, header=True).account.rows == 3
 
 
 @pytest.mark.parametrize("classes", [["cat", "dog"], [0, 1]])
 def test_labels_in_the_index_are_not_passed_over(read, classes):
     text = PETS.set_axis(classes * 2).to_csv()
-    with pytest.raises(InputError, match="give --labels 'column 1' if they are the labels"):
+    with pytest.raises(InputError, match="give --labels 'column 1' if it does"):
         read(text, "first")
     assert capacity.solve(read(text, "column 1").G).counts == [8, 4, 2, 1]
     assert read(text, "first", index=True).account.labels == "0"
+
+
+@pytest.mark.parametrize("name", ["Name", "sample", "notes"])
+def test_an_end_of_the_table_is_not_guessed_beside_words_that_may_be_classes(read, name):
+    text = PETS.add_prefix("x").assign(**{name: PETS.index}).to_csv(index=False)
+    with pytest.raises(InputError, match="give --labels 4 if it does, or else --ignore 4"):
+        read(text, "last")
+    assert capacity.solve(read(text, "4").G).counts == [8, 4, 2, 1]
+    assert read(text, "last", ignore="4").account.labels == "x2"
+    assert read(text, "first").account.spins == read(text, "x0").account.spins == ["x1", "x2"]
 
 
 def test_a_number_that_also_names_a_column_must_be_settled(read):
@@ -279,7 +300,8 @@ def test_settling_one_column_leaves_the_others_as_they_were(read):
         read(text)
     assert read(text, index=False, ignore="1").G.tolist() == read(CLEAN).G.tolist()
     text = FRAME.add_prefix("x").to_csv()
-    assert read(text, index=True, ignore="1").G.tolist() == read(CLEAN).G.tolist()
+    with pytest.raises(InputError, match="--index means the first column, which is ignored"):
+        read(text, index=True, ignore="1")
 
 
 def test_a_row_of_blanks_is_noted(read):

@@ -122,7 +122,9 @@ def test_a_remark_may_not_contradict_the_assumed_margin():
     assert capacity.summary("table.csv", kappa=0.5).trials.tolist() == [2]
     with pytest.raises(InputError, match="line 4: this line has κ = 1"):
         capacity.summary(saved("N,M_N\n# κ = 0.0\n8,6\n# κ = 1\n8,2\n"))
-    for text in ("N,M_N,note\n8,6,kappa=1\n8,7,kappa=1\n", "N,M_N\n8,6 # kappa=1\n8,7\n"):
+    for note in ("margin 5%", "kappa=1/2"):
+        assert capacity.summary(saved(f"N,M_N,note\n8,6,{note}\n"), kappa=0.5).trials.sum() == 1
+    for text in ("N,M_N,note\n8,6,kappa_1\n8,7,kappa_1\n", "N,M_N\n8,6 # kappa=1\n8,7\n"):
         with pytest.raises(InputError, match="line 2: this line has κ = 1"):
             capacity.summary(saved(text))
 
@@ -195,31 +197,41 @@ def test_no_copy_counts_twice():
     assert capacity.summary(["run.csv", other]).trials.sum() == 160
 
 
-@pytest.mark.parametrize("name", ["run", "instance", "id", "index"])
+@pytest.mark.parametrize("name", ["run", "instance", "id"])
 def test_named_row_numbers_may_not_repeat_at_one_size(name):
     rows = f"{name},N,M_N\n1,8,6\n2,8,7\n3,8,5\n1,9,6\n2,9,6\n"
     assert capacity.summary(saved(rows)).trials.tolist() == [3, 2]
-    with pytest.raises(InputError, match=f"{name} repeats 3 at N = 8, .* --ignore {name}"):
+    with pytest.raises(InputError, match=f"{name} repeats 3 at N = 8, .* --independent"):
         capacity.summary(saved(rows + "3,8,5\n"))
+    assert capacity.summary(load_results("table.csv", independent=True)).trials.tolist() == [4, 2]
 
 
 def test_an_index_may_start_again_for_other_trials():
     joined = pd.concat([capacity.run_trials(8, 40, seed=seed)[["N", "M_N"]] for seed in (0, 1)])
-    assert trials_and_mean(saved(joined.to_csv())) == (80, round(joined.M_N.mean(), 3))
+    seeded = joined.rename_axis("run").assign(seed=[0] * 40 + [1] * 40)
+    for source in (saved(joined.to_csv()), joined.reset_index(), seeded):
+        assert trials_and_mean(source) == (80, round(joined.M_N.mean(), 3))
+    with pytest.raises(InputError, match="repeats its own rows"):
+        capacity.summary(pd.concat([joined, joined[:40]]).reset_index())
+
+
+def test_single_trials_may_pair_up_by_chance():
+    table = pd.DataFrame({"N": 8, "M_N": [6, 7, 7, 5, 6, 8, 6, 5, 8, 6], "trials": 1})
+    assert trials_and_mean(table) == (10, 6.4)
 
 
 def test_a_control_is_not_left_out_in_silence(caplog):
     table = capacity.run_trials(8, 3, control=True).drop(columns="format")
     assert "controlled_mean" not in capacity.summary(table)
-    assert "has no column format, so its control is left out" in caplog.text
+    assert "has no column format, so control is left out" in caplog.text
 
 
 def test_comments_outlive_the_rewriting_of_a_file():
     capacity.run_campaign(8, 3, out="run.csv")
-    saved(Path("run.csv").read_text() + "# from Monday's run\n", "run.csv")
+    saved(Path("run.csv").read_text().rstrip() + " # odd\n# from Monday's run\n", "run.csv")
     capacity.run_campaign(8, 4, control=True, out="run.csv")
     capacity.merge(["run.csv", capacity.run_trials(8, 5, control=True)], "run.csv")
-    assert Path("run.csv").read_text().count("\n# from Monday's run\n") == 1
+    assert Path("run.csv").read_text().count("\n# odd\n# from Monday's run\n") == 1
     assert capacity.read_trials("run.csv").control.count() == 5
 
 
